@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from portfolio.api.sweeping import Sweep, sweep
     from portfolio.engine.day import Day
     from portfolio.engine.limits import Group
-    from portfolio.engine.parameters import parameter
     from portfolio.engine.strategy import Strategy
     from portfolio.market.datasets import dataset
     from portfolio.market.load import load
     from portfolio.market.market import Market
     from portfolio.market.yahoo.download import download
+    from portfolio.parameters import parameter
 
 __all__ = [
     "Day",
@@ -68,7 +68,7 @@ _HOMES = {
     "download": "market.yahoo.download",
     "literature_table": "api.literature",
     "load": "market.load",
-    "parameter": "engine.parameters",
+    "parameter": "parameters",
     "sweep": "api.sweeping",
 }
 

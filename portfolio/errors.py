@@ -1,15 +1,41 @@
 """Errors whose message is written for the user: what is wrong, where, and what to do."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+CHOICES: set[tuple[str, str]] = set()
+"""Each declared setting with each word that it takes, such as `("kind", "prices")`."""
+_OPTION = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?: (\d[\d.e-]*\b|\w+))?")
 
 
 class PortfolioError(Exception):
     """The base of every error that the command line shows as one plain message."""
 
+    @property
+    def message(self) -> str:
+        """The text for the command line, which names settings as options."""
+        return super().__str__()
+
 
 class InputError(PortfolioError, ValueError):
-    """Data, a setting or a parameter cannot be used as given."""
+    """Data, a setting or a parameter cannot be used as given. In Python, it names keywords.
+
+    >>> print(InputError("Give --max-weight 0.5, or more --cost-bps."))
+    Give max_weight=0.5, or more cost_bps.
+    """
+
+    def __str__(self) -> str:
+        return _OPTION.sub(_as_keyword, self.message)
+
+
+def _as_keyword(option: re.Match[str]) -> str:
+    name, word = option[1].replace("-", "_"), option[2]
+    if word is None:
+        return name
+    if word[0].isdigit():
+        return f"{name}={word}"
+    return f"{name}={word!r}" if (name, word) in CHOICES else f"{name} {word}"
 
 
 class StrategyError(PortfolioError):

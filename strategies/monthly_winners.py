@@ -19,5 +19,5 @@ class MonthlyWinners(pf.Strategy):
             return day.held  # No trade.
         self.month = day.date.month
         growth = pd.Series(day.window(self.lookback).prod(axis=0), self.assets)
-        winners = growth[day.tradable].nlargest(self.count).index
+        winners = growth[day.universe].nlargest(self.count).index
         return {name: 1 / len(winners) for name in winners}

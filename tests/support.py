@@ -40,6 +40,36 @@ def ragged_closes(seed, periods=30, n=4):
     return frame(**dict(zip("ABCDEFGH", closes.T, strict=False)))
 
 
+def real_closes(seed, days=50, n=5):
+    """Stocks with weekends, holidays, halts, listings and delistings, beside A, which never shuts."""
+    rng = np.random.default_rng(seed)
+    dates = pd.date_range("2023-12-10", periods=days) + pd.Timedelta(days=rng.integers(21))
+    closes = 100 * np.cumprod(random_relatives(seed, days, n, 0.1), axis=0)
+    for column in closes.T[1:]:
+        column[rng.integers(days // 2, days + days // 2) :] = rng.choice([0, np.nan, np.nan])
+        column[: rng.choice([0, 0, rng.integers(days // 3)])] = np.nan
+        column[(dates.day_of_week >= 5) | (rng.random(days) < 0.1)] = np.nan
+        column[rng.integers(2 * days) :][: rng.integers(12)] = np.nan
+    return pd.DataFrame(closes, dates, list("ABCDEFGH"[:n]))
+
+
+def random_members(seed, closes):
+    """A is always a member, and each of the others comes and goes now and then."""
+    flips = np.random.default_rng(seed).random(closes.shape) < 0.06
+    flips[:, 0] = False
+    return pd.DataFrame(flips.cumsum(axis=0) % 2 == 0, closes.index, closes.columns)
+
+
+class Scripted(pf.Strategy):
+    script: np.ndarray
+
+    def start(self, n):
+        return self.script[0]
+
+    def update(self, day):
+        return self.script[day.t]
+
+
 def final(market, strategy="ucrp", **rules):
     return pf.backtest(market, strategy, **rules).wealth.iloc[-1].item()
 

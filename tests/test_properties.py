@@ -55,7 +55,7 @@ clips = st.sampled_from([10, math.inf])
 def test_weights_are_portfolios_and_the_past_never_changes(strategy, market, clip):
     (track,) = pf.backtest(market, strategy, clip=clip, cost_bps=10).tracks.values()
     assert (track.weights >= 0).all()
-    assert track.weights.sum(axis=1) == pytest.approx(1)
+    assert track.weights.sum(axis=1) + track.waiting == pytest.approx(1)
     assert (track.weights[market.listing.status[:-1] == 2] == 0).all()
     assert not np.isnan(track.log_wealth).any()
 
@@ -63,7 +63,7 @@ def test_weights_are_portfolios_and_the_past_never_changes(strategy, market, cli
     cut = market.periods // 2
     moves = market.moves.copy()
     moves[cut + 1 :] *= np.random.default_rng(0).uniform(0.1, 10, moves[cut + 1 :].shape)
-    shocked = pf.Market(moves, market.assets, None, "shocked")
+    shocked = market.with_values(moves=moves)
     (other,) = pf.backtest(shocked, strategy, clip=clip, cost_bps=10).tracks.values()
     assert (other.weights[: cut + 1] == track.weights[: cut + 1]).all()
 
@@ -71,11 +71,14 @@ def test_weights_are_portfolios_and_the_past_never_changes(strategy, market, cli
 @given(markets(), seeds)
 @settings(max_examples=200)
 def test_the_certificate_holds_and_no_crp_beats_the_best(market, seed):
-    best, relatives = pf.backtest(market, "ucrp").bcrp, market.relatives
-    gradient = (relatives / (relatives @ best.weights.to_numpy())[:, None]).sum(axis=0)
+    best, inside = pf.backtest(market, "ucrp").bcrp, market.universe[:-1]
+    own = np.where(inside, market.relatives, 1.0) * inside.any(axis=0)
+    equal = (own * inside).sum(axis=1) / inside.sum(axis=1)
+    relatives, weights = np.c_[own, equal], np.r_[best.weights, 0.0][: own.shape[1] + 1]
+    gradient = (relatives / (relatives @ weights)[:, None]).sum(axis=0)
     assert market.periods * math.log(gradient.max() / market.periods) < 1e-8
     rivals = np.random.default_rng(seed).dirichlet(np.full(relatives.shape[1], 0.3), 50)
-    nearby = 0.999 * best.weights.to_numpy() + 0.001 * rivals
+    nearby = 0.999 * weights + 0.001 * rivals
     with np.errstate(divide="ignore"):
         assert (
             np.log(relatives @ np.vstack([rivals, nearby]).T).sum(axis=0).max()

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portfolio.analysis import hindsight, history, metrics
+from portfolio.analysis import hindsight, history, metrics, remarks
 from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.costs import Costs
+from portfolio.analysis.experiment import Experiment
 from portfolio.analysis.guarantee import Guarantee, LearnersMarket
 from portfolio.analysis.hindsight import Hindsight, wealth_of
-from portfolio.analysis.reality import Reality
+from portfolio.analysis.reality import RealityCheck
 from portfolio.arrays import Floats
-from portfolio.engine.simulate import Track, log_wealth_of, simulate
-from portfolio.engine.trading import Trading
-from portfolio.errors import unknown
+from portfolio.engine.backtest import Track, log_wealth_of
+from portfolio.errors import listing, unknown
 from portfolio.market.audit import Audit
 from portfolio.market.market import Market
-from portfolio.solvers.regions import Limited
+from portfolio.settings.trading import Trading
 
 RESERVED_NAMES = BCRP, BEST_ASSET, BENCHMARK = "best CRP", "best asset", "benchmark"
 
@@ -29,14 +29,30 @@ RESERVED_NAMES = BCRP, BEST_ASSET, BENCHMARK = "best CRP", "best asset", "benchm
 class Comparison:
     """Every figure of a backtest. Each is computed when first asked for."""
 
-    market: Market
-    trading: Trading
+    experiment: Experiment
     tracks: dict[str, Track]
-    periods_per_year: float
-    risk_free: float
-    benchmark: Benchmark | None = None
     remarks: tuple[str, ...] = ()
     """Notes on the run, as opposed to the data."""
+
+    @property
+    def market(self) -> Market:
+        return self.experiment.market
+
+    @property
+    def trading(self) -> Trading:
+        return self.experiment.trading
+
+    @property
+    def benchmark(self) -> Benchmark | None:
+        return self.experiment.benchmark
+
+    @property
+    def periods_per_year(self) -> float:
+        return self.experiment.periods_per_year
+
+    @property
+    def risk_free(self) -> float:
+        return self.experiment.risk_free
 
     @cached_property
     def log_wealth(self) -> pd.DataFrame:
@@ -71,13 +87,10 @@ class Comparison:
             name: pd.Series(t.next_weights, assets, copy=True) for name, t in self.tracks.items()
         }
 
-    def _limits(self) -> Limited | None:
-        return self.trading.limits(self.market.assets, self.market.has_cash)
-
     @cached_property
     def bcrp(self) -> Hindsight:
         """The best constant rebalanced portfolio, with its certificate."""
-        return hindsight.best_crp(self.market, self._limits())
+        return hindsight.best_crp(self.market, self.experiment.limits)
 
     @cached_property
     def best_asset(self) -> Hindsight:
@@ -90,21 +103,27 @@ class Comparison:
     @cached_property
     def regret_curve(self) -> pd.DataFrame:
         """At about 250 closes t, regret against the best CRP of periods 1 to t."""
-        closes, best = hindsight.best_so_far(self.market, self._limits())
+        closes, best = hindsight.best_so_far(self.market, self.experiment.limits)
         return self.log_wealth.iloc[closes].rsub(best, axis=0)
 
     @cached_property
+    def _theorems(self) -> dict[str, Guarantee | str | None]:
+        learners = LearnersMarket(self.experiment)
+        return {name: learners.guarantee(track) for name, track in self.tracks.items()}
+
+    @property
     def guarantees(self) -> dict[str, Guarantee]:
-        """For each strategy that has a regret theorem whose premise held, without limits."""
-        if self._limits():
-            return {}
-        learners = LearnersMarket(self.market, self.trading.clip)
-        found = {name: learners.guarantee(track) for name, track in self.tracks.items()}
-        return {name: guarantee for name, guarantee in found.items() if guarantee}
+        """For each strategy that has a regret theorem whose premises held."""
+        return {name: g for name, g in self._theorems.items() if isinstance(g, Guarantee)}
+
+    @property
+    def failed_premises(self) -> dict[str, str]:
+        """For each strategy whose regret theorem does not apply to this run, why."""
+        return {name: why for name, why in self._theorems.items() if isinstance(why, str)}
 
     @cached_property
     def costs(self) -> Costs:
-        return Costs(self.market, self.trading)
+        return Costs(self.experiment)
 
     @cached_property
     def growth(self) -> dict[str, Floats]:
@@ -145,14 +164,14 @@ class Comparison:
         return name
 
     @cached_property
-    def reality(self) -> Reality:
+    def reality(self) -> RealityCheck:
         """Results at other costs and with more lag, and leads over uniform CRP."""
-        return Reality(self.market, self.trading, self.tracks, self.costs, self.periods_per_year)
+        return RealityCheck(self.experiment, self.tracks, self.costs)
 
     @cached_property
     def bcrp_traded(self) -> Track:
         """The best CRP under the run's own costs and schedule."""
-        return simulate(self.bcrp.as_strategy(), self.market, self.trading.without_limits())
+        return self.bcrp.traded(self.market, self.trading)
 
     @cached_property
     def drawdowns(self) -> dict[str, list[history.Drawdown]]:
@@ -186,15 +205,20 @@ class Comparison:
 
     @property
     def notes(self) -> list[str]:
-        """How the data was read."""
-        if self.market.dates is not None:
-            return [*self.market.notes, *self.remarks]
-        year = f"The data has no dates, so a year is taken as {self.periods_per_year:g} periods."
-        return [*self.market.notes, year, *self.remarks]
+        """How the data was read, which money waited, and which guarantees do not apply."""
+        notes = list(self.market.notes)
+        if self.market.dates is None:
+            year = f"{self.periods_per_year:g} periods"
+            notes.append(f"The data has no dates, so a year is taken as {year}.")
+        notes += [*self.remarks, *remarks.on_waiting(self.tracks)]
+        for why in dict.fromkeys(self.failed_premises.values()):
+            names = [name for name, reason in self.failed_premises.items() if reason == why]
+            notes.append(f"No regret guarantee applies to {listing(names)}: {why}.")
+        return notes
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
-        return self.audit.warnings
+        return [*self.audit.warnings, *remarks.on_unfilled_windows(self.tracks)]
 
     def summary(self) -> pd.DataFrame:
         """A row of metrics for each strategy, any benchmark, and the two hindsight portfolios."""
@@ -206,7 +230,7 @@ class Comparison:
         """The numbers of `summary`, by name and then by metric."""
         turnover = {name: track.turnover for name, track in self.tracks.items()}
         for name, best in self.hindsight.items():
-            turnover[name] = simulate(best.as_strategy(), self.market, Trading()).turnover
+            turnover[name] = best.traded(self.market, Trading()).turnover
         year = self.periods_per_year, self.risk_free
         figures = {}
         for name, growth in self.growth.items():
@@ -219,14 +243,6 @@ class Comparison:
                 row |= self.benchmark.compare(growth, *year)
         return figures
 
-    def settings(self) -> dict[str, Any]:
-        return asdict(self.trading) | {
-            "cash": self.market.cash_rate,
-            "resample": self.market.resampled,
-            "risk_free": self.risk_free,
-            "delisting_return": self.market.delisting_return,
-        }
-
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. A figure that is undefined or infinite is None."""
         figures = self.figures
@@ -234,18 +250,28 @@ class Comparison:
         everything = {
             "periods_per_year": self.periods_per_year,
             "notes": self.notes,
-            "settings": self.settings(),
+            "warnings": self.warnings,
+            "settings": self.experiment.in_force(),
             "bcrp": figures[BCRP]
             | {
                 "gap": self.bcrp.gap,
+                "waiting": self.bcrp.waiting,
                 "wealth_after_costs": float(wealth_of(self.bcrp_traded.log_wealth[-1])),
                 "weights": self.bcrp.weights.to_dict(),
             },
-            "best_asset": {"name": self.best_asset.weights.idxmax()} | figures[BEST_ASSET],
+            "best_asset": {"name": self.best_asset.weights.idxmax()}
+            | figures[BEST_ASSET]
+            | {"waiting": self.best_asset.waiting},
             "benchmark": self.benchmark and {"name": self.benchmark.name} | figures[BENCHMARK],
             "strategies": [
-                {"name": name} | figures[name] | {"guarantee": guarantees.get(name)}
-                for name in self.tracks
+                {"name": name}
+                | figures[name]
+                | {
+                    "waiting": float(track.waiting.mean()),
+                    "guarantee": guarantees.get(name),
+                    "failed_premise": self.failed_premises.get(name),
+                }
+                for name, track in self.tracks.items()
             ],
         }
         return self.audit.to_dict() | dict(strict(everything))

@@ -1,20 +1,19 @@
 """What costs do to a strategy, found by booking its decisions again at other rates."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
-from portfolio.engine.simulate import Track, rebook, simulate
-from portfolio.engine.trading import HIGHEST_COST_BPS, Trading
-from portfolio.market.market import Market
+from portfolio.analysis.experiment import Experiment
+from portfolio.engine.backtest import Backtest, Track
+from portfolio.settings.trading import HIGHEST_COST_BPS
 from portfolio.strategies import BAH
 
 _NO_LEAD = 1e-10
 
 
 class Costs:
-    def __init__(self, market: Market, trading: Trading) -> None:
-        self._market, self._trading = market, trading
+    def __init__(self, experiment: Experiment) -> None:
+        self._market, self._trading = experiment.whole, experiment.trading
 
     def log_wealth(self, track: Track, cost_bps: float) -> float:
         """The final log-wealth if every asset cost this much to trade."""
@@ -22,12 +21,11 @@ class Costs:
             return float(track.log_wealth[-1])
         if not track.turnover[1:].any() and self._trading.cost_bps == 0:
             return float(track.log_wealth[-1]) - math.log1p(cost_bps / 1e4 * track.turnover[0])
-        trading = replace(self._trading, cost_bps=cost_bps)
-        return float(rebook(track, self._market, trading).log_wealth[-1])
+        return float(track.rebook(cost_bps=cost_bps).log_wealth[-1])
 
     @cached_property
     def _buy_and_hold(self) -> Track:
-        return simulate(BAH(), self._market, self._trading)
+        return Backtest(BAH(), self._market, self._trading).run()
 
     def break_even(self, track: Track) -> float:
         """The cost in basis points at which its lead over buy and hold is gone.

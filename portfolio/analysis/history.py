@@ -8,7 +8,7 @@ import pandas as pd
 from portfolio.analysis import metrics
 from portfolio.analysis.hindsight import wealth_of
 from portfolio.arrays import Floats
-from portfolio.engine.simulate import Track
+from portfolio.engine.backtest import Track
 
 _SHORTEST_WINDOW = 12
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from portfolio.analysis.hindsight import wealth_of
 from portfolio.arrays import Floats
-from portfolio.engine.simulate import log_wealth_of
+from portfolio.engine.backtest import log_wealth_of
 
 # Returns that differ by less than this differ by rounding alone.
 NO_VARIATION = 1e-9

@@ -1,7 +1,7 @@
-"""From target weights and an account to orders in shares."""
+"""From an account and the strategy's decision for it to orders in shares."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,15 +9,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from portfolio.analysis.experiment import Experiment
+from portfolio.analysis.tomorrow import Decision, decide, with_recent_closes_open
 from portfolio.arrays import Floats
-from portfolio.engine.ledger import affordable, share_out
-from portfolio.errors import InputError, listing
+from portfolio.engine.costs import cost_rates
+from portfolio.engine.strategy import Strategy
+from portfolio.errors import InputError, listing, unknown
+from portfolio.market import quotes
 from portfolio.market.files import vocabulary
 from portfolio.market.files.records import Records
-from portfolio.market.listing import FROZEN, TRADABLE
-from portfolio.market.market import Market, cash_name, find_asset
+from portfolio.market.listing import OUTSIDE
+from portfolio.market.names import cash_name, positions_of
+from portfolio.market.states import CLOSED, OPEN
+from portfolio.settings.commands import Ordering
+from portfolio.solvers.polytope import Polytope
 
-Holdings = Mapping[str, float] | str | PathLike[str]
 _HEADINGS = {
     "asset": (*vocabulary.ASSET, "holding"),
     "shares": ("shares", "quantity", "qty", "units", "position", "amount"),
@@ -28,11 +34,12 @@ _SMALLEST_FRACTION = 1e-6
 @dataclass(frozen=True, eq=False)
 class Orders:
     table: pd.DataFrame
-    """Each asset's `price`, shares `held`, `order` (negative to sell), and shares `after`."""
+    """Each asset's `price` and its `date`, shares `held`, `order` (negative to sell), `after`."""
     costs: float
     cash: float
     """What is left after the orders and their costs."""
     warnings: list[str]
+    decision: Decision
 
 
 def read_holdings(path: str | PathLike[str]) -> dict[str, float]:
@@ -44,76 +51,123 @@ def read_holdings(path: str | PathLike[str]) -> dict[str, float]:
     return holdings
 
 
-def plan(
-    market: Market, target: Floats, rates: Floats, holdings: Holdings, fractional: bool
-) -> Orders:
-    """Orders at the last traded prices that come close to `target` and never overdraw."""
-    n = len(market.assets) - market.has_cash
-    assets, rates = market.assets[:n], rates[:n]
-    if isinstance(holdings, str | PathLike):
-        holdings = read_holdings(holdings)
-    shares, cash = _account(assets, holdings)
-    prices = market.last_prices()[:n]
-    tradable = market.listing.status[-1, :n] == TRADABLE
-    if unpriced := [assets[at] for at in np.flatnonzero(tradable & ~(prices > 0))]:
+def plan(strategy: Strategy, experiment: Experiment, wish: Ordering) -> Orders:
+    """Orders at the last traded prices that come close to the decision, and never overdraw."""
+    market, trading = experiment.unsampled, experiment.trading
+    names, n = market.securities, len(market.securities)
+    shares, cash, strangers = _account(names, wish)
+    status, prices = (
+        with_recent_closes_open(market).listing.status[-1, :n],
+        quotes.last_prices(market),
+    )
+    is_open, is_counted = status == OPEN, (status != OUTSIDE) & (shares > 0)
+    if unpriced := [names[at] for at in np.flatnonzero((is_open | is_counted) & ~(prices > 0))]:
         raise InputError(
             f"Orders need prices, and {market.source} has none for {listing(unpriced)}."
         )
-    values = np.where(tradable, shares * prices, 0.0)
-    if not (budget := cash + values.sum()) > 0:
+    values = np.where(is_counted, shares * prices, 0.0)
+    if not (wealth := cash + values.sum()) > 0:
+        cause = "".join(f" {unknown('asset', name, names).message}" for name in strangers[:1])
         raise InputError(
-            "There is nothing to invest. Give --capital, or holdings with cash or shares."
+            f"There is nothing to invest. Give --capital, or holdings with cash or shares.{cause}"
         )
 
-    # The last entry is cash, which is wanted only if the market has it as an asset.
-    status = np.r_[np.where(tradable, TRADABLE, FROZEN), TRADABLE].astype(np.int8)
-    wanted = np.zeros(n + 1)
-    order = np.zeros(n)
-    with np.errstate(invalid="ignore"):
-        can_trade = share_out(np.r_[target, 0.0][: n + 1], status, wanted)
-    if can_trade:
-        invested = affordable(wanted, np.r_[values, 0.0], status, np.r_[rates, 0.0], budget)
-        ideal = np.divide(invested * wanted[:n], prices, out=shares.copy(), where=tradable)
-        spare = cash - invested * wanted[n]
-        order = _round(ideal, shares, np.where(tradable, prices, 0), rates, spare, fractional)
+    holdings = np.r_[values, max(cash, 0.0) * values.any()][: len(market.assets)] / wealth
+    decision = decide(strategy, experiment, holdings, wish.now)
+    rates, order = cost_rates(trading, market.assets, n)[:n], np.zeros(n)
+    if decision.trades:
+        left = wealth * (1 - decision.cost)
+        targets, known = (
+            left * decision.weights.to_numpy()[:n],
+            np.where(status != OUTSIDE, prices, 0),
+        )
+        ideal = np.divide(targets, prices, out=shares.copy(), where=is_open)
+        is_allowed = _limits_check(experiment.limits, np.nan_to_num(known) / left)
+        spare, unit = cash - (left - targets.sum()), _SMALLEST_FRACTION if wish.fractional else 1.0
+        order = _round(ideal, shares, np.where(is_open, prices, 0), rates, spare, unit, is_allowed)
 
-    spent = np.where(tradable, order * prices, 0.0)
+    spent = np.where(is_open, order * prices, 0.0)
     costs = float(rates @ np.abs(spent))
-    columns = {"price": prices, "held": shares, "order": order, "after": shares + order}
-    table = pd.DataFrame(columns, pd.Index(assets, name="asset"))
-    stuck = [assets[at] for at in np.flatnonzero(~tradable & (shares > 0))]
-    warnings = [f"Your {listing(stuck)} had no price at the last close, so is left as it is."]
-    return Orders(
-        table, costs, max(cash - float(spent.sum()) - costs, 0.0), warnings if stuck else []
-    )
+    last = quotes.last_closes(market).tolist()
+    when = {at: market.when(at) if at >= 0 else None for at in set(last)}
+    table = pd.DataFrame(
+        {"price": prices, "held": shares, "order": order, "after": shares + order},
+        pd.Index(names, name="asset"),
+    ).assign(date=np.array([when[at] for at in last], object))
+
+    def named(flags: np.ndarray) -> list[str]:
+        return [f"{names[i]} ({when[last[i]] or 'no close'})" for i in np.flatnonzero(flags)]
+
+    outside = [names[i] for i in np.flatnonzero((status == OUTSIDE) & (shares > 0))]
+    lists = {
+        "Closed, and planned at the last close": named(is_open & np.less(last, market.periods)),
+        "Closed for over a week, so left alone": named(status == CLOSED),
+        "Outside the universe, so left alone and not counted": outside + strangers,
+    }
+    warnings = [f"{what}: {listing(some, len(some))}." for what, some in lists.items() if some]
+    left_over = cash - float(spent.sum()) - costs
+    left_over = 0.0 if -1e-9 * wealth < left_over < 0 else left_over
+    return Orders(table, costs, left_over, warnings + quotes.staleness(market), decision)
 
 
-def _account(assets: tuple[str, ...], holdings: Mapping[str, float]) -> tuple[Floats, float]:
-    amounts = np.zeros(len(assets) + 1)
-    for name, amount in holdings.items():
-        if not 0 <= amount < math.inf:
+def _account(securities: tuple[str, ...], wish: Ordering) -> tuple[Floats, float, list[str]]:
+    """The shares of each security, the cash, and the names that the data lacks."""
+    if (wish.holdings is None) == (wish.capital is None):
+        raise InputError("Give --holdings or --capital, and not both.")
+    amounts, strangers = np.r_[np.zeros(len(securities)), wish.capital or 0.0], []
+    is_file = isinstance(wish.holdings, str | PathLike)
+    holdings: Mapping[str, float] = read_holdings(wish.holdings) if is_file else wish.holdings
+    if holdings is not None and not hasattr(holdings, "items"):
+        raise InputError("--holdings must be a file, or the number of shares by asset.")
+    held = {} if holdings is None else {str(name): amount for name, amount in holdings.items()}
+    positions = positions_of(held, (*securities, cash_name(securities)))
+    for name, amount in held.items():
+        if name not in positions:
+            strangers += [name] * (amount != 0)
+        elif not (math.isfinite(amount) and (amount >= 0 or positions[name] == len(securities))):
             raise InputError(f"The amount of {name} must be zero or more, not {amount:g}.")
-        try:
-            amounts[find_asset(name, (*assets, cash_name(assets)))] += amount
-        except InputError as error:
-            raise InputError(
-                f"A holding has no price. {error} Add it to the assets, or remove it."
-            ) from None
-    return amounts[:-1], float(amounts[-1])
+        else:
+            amounts[positions[name]] += amount
+    return amounts[:-1], float(amounts[-1]), strangers
+
+
+def _limits_check(limits: Polytope | None, per_share: Floats) -> Callable[..., bool]:
+    """Whether one asset, and its groups, stay under their caps with these shares."""
+
+    def is_allowed(shares: Floats, at: int) -> bool:
+        if limits is None:
+            return True
+        weights, caps = shares * per_share, limits.high + 1e-9
+        groups = np.flatnonzero(limits.members[:, at])
+        totals = limits.members[groups, : len(weights)] @ weights
+        return bool(
+            weights[at] <= caps[at] and (totals <= caps[limits.members.shape[1] + groups]).all()
+        )
+
+    return is_allowed
 
 
 def _round(
-    ideal: Floats, shares: Floats, prices: Floats, rates: Floats, spare: float, fractional: bool
+    ideal: Floats,
+    shares: Floats,
+    prices: Floats,
+    rates: Floats,
+    spare: float,
+    unit: float,
+    is_allowed: Callable[[Floats, int], bool],
 ) -> Floats:
     """Round every order down, which can only leave cash over, then spend that where it helps."""
-    unit = _SMALLEST_FRACTION if fractional else 1.0
-    steps = np.floor((ideal - shares) / unit)
+    steps = np.floor((ideal - shares + 1e-12 * ideal * (ideal != shares)) / unit)
     order = np.where(ideal > 0, np.maximum(steps * unit, -shares), -shares)
     spare -= float((order + rates * np.abs(order)) @ prices)
     shortfall = (ideal - shares - order) * prices
-    for at in np.argsort(-shortfall):
-        raised = (steps[at] + 1) * unit
-        price = (raised - order[at] + rates[at] * (abs(raised) - abs(order[at]))) * prices[at]
-        if 0 < price <= spare * (1 + 1e-12) and shortfall[at] > unit * prices[at] / 2:
-            order[at], spare = raised, spare - price
+    for at in np.argsort(-shortfall)[: np.count_nonzero(shortfall > 0)]:
+        raised = order.copy()
+        raised[at] = (steps[at] + 1) * unit
+        price = (raised[at] - order[at] + rates[at] * (abs(raised[at]) - abs(order[at]))) * prices[
+            at
+        ]
+        helps = 0 < price <= spare * (1 + 1e-12) and shortfall[at] > unit * prices[at] / 2
+        if helps and is_allowed(shares + raised, at):
+            order, spare = raised, spare - price
     return np.asarray(np.where(ideal > 0, order.round(12), order) + 0.0)

@@ -1,17 +1,18 @@
 """Whether a result would survive real trading, and whether it is more than luck."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from portfolio.analysis.costs import Costs
+from portfolio.analysis.experiment import Experiment
 from portfolio.arrays import Floats
-from portfolio.engine.simulate import Track, rebook, simulate
-from portfolio.engine.trading import HIGHEST_COST_BPS, Trading
-from portfolio.market.market import Market
+from portfolio.engine.backtest import Backtest, Track
+from portfolio.engine.costs import cost_rates
+from portfolio.settings.trading import HIGHEST_COST_BPS
 from portfolio.strategies import UCRP
 
 CONFIDENCE = 0.95
@@ -48,18 +49,17 @@ def lead_interval(differences: Floats, periods_per_year: float) -> Lead | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Reality:
-    market: Market
-    trading: Trading
+class RealityCheck:
+    experiment: Experiment
     tracks: dict[str, Track]
     costs: Costs
-    periods_per_year: float
 
     @cached_property
     def uniform(self) -> Track:
         """Uniform CRP under the same rules, whether or not it was asked for."""
         asked = (track for track in self.tracks.values() if type(track.strategy) is UCRP)
-        return next(asked, None) or simulate(UCRP(), self.market, self.trading)
+        market, trading = self.experiment.whole, self.experiment.trading
+        return next(asked, None) or Backtest(UCRP(), market, trading).run()
 
     @cached_property
     def leads(self) -> dict[str, Lead | None]:
@@ -67,7 +67,7 @@ class Reality:
         with np.errstate(divide="ignore", invalid="ignore"):
             return {
                 name: lead_interval(
-                    np.log(track.growth / self.uniform.growth), self.periods_per_year
+                    np.log(track.growth / self.uniform.growth), self.experiment.periods_per_year
                 )
                 for name, track in self.tracks.items()
             }
@@ -75,15 +75,14 @@ class Reality:
     @cached_property
     def lagged(self) -> dict[str, float]:
         """Final log-wealth if each decision were carried out one close later."""
-        later = replace(self.trading, lag=self.trading.lag + 1)
-        return {
-            n: float(rebook(t, self.market, later).log_wealth[-1]) for n, t in self.tracks.items()
-        }
+        lag = self.experiment.trading.lag + 1
+        return {n: float(track.rebook(lag=lag).log_wealth[-1]) for n, track in self.tracks.items()}
 
     @cached_property
     def cost_rates(self) -> list[float]:
         """Costs to try, in basis points: up to 50, or twice the highest that was paid."""
-        paid = 1e4 * self.trading.rates(self.market.assets, self.market.has_cash).max()
+        market, trading = self.experiment.market, self.experiment.trading
+        paid = 1e4 * cost_rates(trading, market.assets, len(market.securities)).max()
         top = min(max(50.0, 2 * float(paid)), HIGHEST_COST_BPS)
         return [top * step / 5 for step in range(6)]
 

@@ -1,29 +1,42 @@
 """A conformance check that any strategy can be put through."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from portfolio import progress
 from portfolio.api.stream import Stream
 from portfolio.arrays import Floats
-from portfolio.engine.simulate import simulate
+from portfolio.engine.backtest import Backtest, Track
 from portfolio.engine.strategy import Strategy
-from portfolio.engine.trading import Trading
 from portfolio.errors import StrategyError
 from portfolio.market.calendar import spell
 from portfolio.market.closes import market_from
+from portfolio.market.market import Market
+from portfolio.market.names import unused_name
+from portfolio.market.panels import Panel
+from portfolio.market.universe import with_universe
+from portfolio.settings.data import Universe
+from portfolio.settings.trading import Trading
 from portfolio.strategies.catalogue import Specification, build
+from portfolio.strategies.parts.nesting import is_all_built_in
 
 _PERIODS, _CUTS = 300, (3, 90, 270)
 _ROUNDING = 1e-6
+_OUTSIDERS = "columns outside the universe"
 
 
-class Outcome(NamedTuple):
+class Verdict(NamedTuple):
     check: str
     problem: str | None
+    is_required: bool = True
+
+    @property
+    def fails(self) -> bool:
+        return self.is_required and self.problem is not None
 
 
 def check_strategy(strategy: Specification, assets: Sequence[str] | None = None) -> list[str]:
@@ -36,14 +49,16 @@ def check_strategy(strategy: Specification, assets: Sequence[str] | None = None)
     ['valid weights', 'same result twice']
     """
     built = build(strategy)
-    results = list(outcomes(built, assets))
-    if failed := [f"{check}: {problem}" for check, problem in results if problem]:
+    results = list(verdicts(built, assets))
+    if failed := [f"{one.check}: {one.problem}" for one in results if one.fails]:
         raise StrategyError("\n".join([f"{built.label} fails its checks.", *failed]))
-    return [check for check, _ in results]
+    for one in (one for one in results if one.problem):
+        progress.say(f"Note on {built.label}: {one.problem}")
+    return [one.check for one in results]
 
 
-def outcomes(strategy: Strategy, assets: Sequence[str] | None = None) -> Iterator[Outcome]:
-    trial = _Trial(strategy, assets)
+def verdicts(strategy: Strategy, assets: Sequence[str] | None = None) -> Iterator[Verdict]:
+    trial = _Examination(strategy, assets)
     closes = trial.closes
     checks: dict[str, Callable[[], object]] = {
         "valid weights": lambda: trial.baseline,
@@ -52,10 +67,11 @@ def outcomes(strategy: Strategy, assets: Sequence[str] | None = None) -> Iterato
         "the future shocked": trial.shocked,
         "stepwise equals whole": trial.stepwise,
         "compiled equals plain": trial.uncompiled,
-        "one asset": lambda: trial.decisions(closes.iloc[:, :1]),
-        "flat prices": lambda: trial.decisions(closes * 0 + 100),
-        "crashes": lambda: trial.decisions(_crashed(closes)),
-        "gaps and late listings": lambda: trial.decisions(_ragged(closes)),
+        "one asset": lambda: trial.run(closes.iloc[:, :1]),
+        "flat prices": lambda: trial.run(closes * 0 + 100),
+        "crashes": lambda: trial.run(_crashed(closes)),
+        "gaps and late listings": lambda: trial.run(_ragged(closes)),
+        _OUTSIDERS: trial.with_outsiders,
     }
     if not strategy.compiled:
         del checks["compiled equals plain"]
@@ -65,58 +81,83 @@ def outcomes(strategy: Strategy, assets: Sequence[str] | None = None) -> Iterato
         try:
             run()
         except StrategyError as error:
-            yield Outcome(check, str(error))
+            # Users' classes see every column, so they may depend on them.
+            yield Verdict(check, str(error), check != _OUTSIDERS or is_all_built_in(strategy))
             if check == "valid weights":
                 return  # Every other check would repeat it.
         else:
-            yield Outcome(check, None)
+            yield Verdict(check, None)
 
 
-class _Trial:
+class _Examination:
     def __init__(self, strategy: Strategy, assets: Sequence[str] | None) -> None:
         self._strategy, self._random = strategy, np.random.default_rng(1991)
         names = list(assets or "ABCDE")
         steps = self._random.normal(0.0005, 0.02, (_PERIODS + 1, len(names)))
         dates = pd.bdate_range("2020-01-01", periods=_PERIODS + 1)
         self.closes = pd.DataFrame(100 * np.exp(steps.cumsum(axis=0)), dates, names)
+        self.market = _market_of(self.closes)
 
-    def decisions(self, closes: pd.DataFrame, may_compile: bool = True) -> Floats:
-        market = market_from(closes, "the check")
-        return simulate(self._strategy, market, Trading(), may_compile).decisions
+    def run(self, data: Market | pd.DataFrame, may_compile: bool = True) -> Track:
+        market = data if isinstance(data, Market) else _market_of(data)
+        return Backtest(self._strategy, market, Trading()).run(may_compile)
 
     @cached_property
-    def baseline(self) -> Floats:
-        return self.decisions(self.closes)
+    def baseline(self) -> Track:
+        return self.run(self.market)
 
     def twice(self) -> None:
         advice = "Create all state in start(), not on the class or module, and seed any randomness."
-        self._compare(self.baseline, self.decisions(self.closes), f"in a second run. {advice}")
+        self._expect_same(self.run(self.market).decisions, f"in a second run. {advice}")
 
     def cut_off(self) -> None:
         for cut in _CUTS:
-            self._compare(self.baseline, self.decisions(self.closes[:cut]), "when later closes go.")
+            self._expect_same(
+                self.run(self.market.rows(slice(cut))).decisions, "when later closes go."
+            )
 
     def shocked(self) -> None:
         for cut in _CUTS:
-            closes = self.closes.copy()
-            closes[cut:] *= np.exp(self._random.normal(0, 0.5, closes[cut:].shape))
-            self._compare(self.baseline, self.decisions(closes)[:cut], "when later closes change.")
+            shocked = self.market.with_each(partial(Panel.shocked, first=cut, random=self._random))
+            self._expect_same(self.run(shocked).decisions[:cut], "when later closes change.")
 
     def stepwise(self) -> None:
-        whole = simulate(self._strategy, market_from(self.closes, "the check"), Trading()).weights
         stream = Stream(self._strategy, self.closes.columns)
         fed = np.array([stream.push(row) for _, row in self.closes[:-1].iterrows()])
-        self._compare(whole, fed, "when closes come one at a time.")
+        self._compare(self.baseline.weights, fed, "when closes come one at a time.")
 
     def uncompiled(self) -> None:
-        plain = self.decisions(self.closes, may_compile=False)
-        self._compare(self.baseline, plain, "without compilation.", _ROUNDING)
+        plain = self.run(self.market, may_compile=False).decisions
+        self._compare(self.baseline.decisions, plain, "without compilation.", _ROUNDING)
+
+    def with_outsiders(self) -> None:
+        """Adds an asset that lists late, and one that is never a member."""
+        closes, listed = _ragged(self.closes), _CUTS[-1]
+        late, stranger = (unused_name(name, closes.columns) for name in ("LATE", "STRANGER"))
+        wider = closes.copy()
+        for name in (late, stranger):
+            wider.insert(0, name, self._random.lognormal(4, 0.1, len(closes)))
+        wider.iloc[:listed, 1] = np.nan
+        members = pd.DataFrame(True, closes.index[:1], [late, *closes.columns])
+        weights = self.run(with_universe(_market_of(wider), Universe(members=members))).weights
+        when = (
+            "when assets that list later, or are never members, are added. To be free of them, "
+            "use only the assets in day.universe."
+        )
+        self._compare(self.run(closes).weights, weights[:listed, 2:], when, 1e-9)
+
+    def _expect_same(self, decisions: Floats, when: str) -> None:
+        self._compare(self.baseline.decisions, decisions, when)
 
     def _compare(self, first: Floats, second: Floats, when: str, tolerance: float = 1e-12) -> None:
         differences = np.abs(first[: len(second)] - second).max(axis=1)
         for close in np.flatnonzero(differences > tolerance).tolist():
             date = spell(self.closes.index[close])
             raise StrategyError(f"The weights of {date} differ by {differences[close]:.2g} {when}")
+
+
+def _market_of(closes: pd.DataFrame) -> Market:
+    return market_from(closes, "the check")
 
 
 def _crashed(closes: pd.DataFrame) -> pd.DataFrame:

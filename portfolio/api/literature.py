@@ -7,14 +7,15 @@ import pandas as pd
 
 from portfolio.analysis import hindsight
 from portfolio.analysis.comparison import BCRP, BEST_ASSET, RESERVED_NAMES, strict
-from portfolio.engine.parallel import simulate_all
-from portfolio.engine.parameters import show
-from portfolio.engine.trading import Trading
+from portfolio.engine.backtest import Backtest
+from portfolio.engine.parallel import run_all
 from portfolio.errors import InputError
 from portfolio.market.datasets import CLASSICS, dataset
+from portfolio.parameters import show
 from portfolio.report import words
 from portfolio.report.grid import Grid
 from portfolio.report.table import FOOTNOTE
+from portfolio.settings.trading import Trading
 from portfolio.strategies.catalogue import EVERYTHING
 from portfolio.strategies.lineup import Lineup, Strategies
 
@@ -64,7 +65,7 @@ def literature_table(
     [248.42, 224.67]
     """
     lineup = Lineup.of(strategies, RESERVED_NAMES)
-    rules = {(rule := Trading(cost)).cost_bps: rule for cost in cost_bps}  # type: ignore[arg-type]
+    rules = {(rule := Trading(cost_bps=cost)).cost_bps: rule for cost in cost_bps}  # type: ignore[arg-type]
     markets = {market.source: market for market in map(dataset, datasets)}
     if not (rules and markets):
         raise InputError("The table needs at least one data set and one cost.")
@@ -76,7 +77,7 @@ def literature_table(
     columns = {}
     for cost, trading in rules.items():
         for name, market in markets.items():
-            tracks = simulate_all([(one, market, trading) for one in lineup.named.values()])
+            tracks = run_all([Backtest(one, market, trading) for one in lineup.named.values()])
             columns[cost, name] = [*(track.log_wealth[-1] for track in tracks), *best[name]]
     table = pd.DataFrame(columns, [*lineup.named, BCRP, BEST_ASSET])
     return LiteratureTable(table.rename_axis(columns=["cost_bps", "dataset"]), notes)

@@ -1,16 +1,17 @@
 """What `backtest` returns: the figures, and the ways to show them."""
 
-import math
+from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from portfolio import output
 from portfolio.analysis.comparison import Comparison
-from portfolio.analysis.orders import Holdings, Orders, plan
-from portfolio.errors import InputError
-from portfolio.market.market import cash_name
+from portfolio.analysis.orders import Orders, plan
 from portfolio.report import table
+from portfolio.settings.commands import Ordering
+from portfolio.settings.declaring import with_keywords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,39 +50,23 @@ class Result(Comparison):
         """Write wealth, weights, trades, relatives and metrics as CSV, with the settings."""
         from portfolio.report import export
 
-        export.write(self, target := Path(folder).expanduser())
-        return target
+        return export.write(self, Path(folder).expanduser())
 
+    @with_keywords
     def orders(
         self,
-        holdings: Holdings | None = None,
+        holdings: Mapping[str, float] | str | PathLike[str] | None = None,
         *,
-        capital: float | None = None,
-        fractional: bool = False,
         strategy: str | None = None,
+        wish: Ordering,
     ) -> Orders:
-        """The orders that take an account to a strategy's next weights.
+        """The orders that the strategy would give an account after the last close.
 
         Args:
-            holdings: Shares by asset, with money under `"CASH"`; or a file of them.
-            capital: Money to invest, in place of `holdings`.
-            fractional: Allows parts of shares.
             strategy: Which strategy, if the backtest ran several.
         """
-        market = self.market
-        if (holdings is None) == (capital is None):
-            raise InputError("Give --holdings or --capital, and not both.")
-        if capital is not None and not 0 < capital < math.inf:
-            raise InputError(f"--capital must be a number above 0, not {capital:g}.")
         name = self.strategy_named(strategy or (self.ranking[0] if len(self.tracks) == 1 else ""))
-        if holdings is None:
-            holdings = {
-                cash_name(market.assets[: len(market.assets) - market.has_cash]): capital or 0
-            }
-        rates = self.trading.rates(market.assets, market.has_cash)
-        orders = plan(market, self.tracks[name].next_weights, rates, holdings, fractional)
-        orders.warnings.extend(market.staleness())
-        return orders
+        return plan(self.tracks[name].strategy, self.experiment, replace(wish, holdings=holdings))
 
     def __repr__(self) -> str:
         return f"<Result of {', '.join(self.tracks)} on {self.market.describe()}>"

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from portfolio.cli import authoring, backtest, data, literature, strategies, sweep, tomorrow
-from portfolio.cli.groups import with_groups
+from portfolio.cli.options import ByTopic, with_options
 from portfolio.cli.terminal import printable
 from portfolio.errors import PortfolioError
 from portfolio.version import __version__
@@ -35,7 +35,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "check": authoring.check,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(with_groups(command))
+    app.command(name, cls=ByTopic)(with_options(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -75,6 +75,7 @@ def main() -> None:
     try:
         app(prog_name="portfolio")
     except (PortfolioError, OSError, MemoryError) as error:
-        cause = "There is not enough memory." if isinstance(error, MemoryError) else str(error)
+        cause = error.message if isinstance(error, PortfolioError) else str(error)
+        cause = "There is not enough memory." if isinstance(error, MemoryError) else cause
         print(f"Error: {printable(cause, keep_lines=True)}", file=sys.stderr)
         sys.exit(2)

@@ -28,7 +28,7 @@ class {name}(pf.Strategy):  # Add compiled=True to run the same code at built-in
         self.score = np.zeros(n)
 
     def update(self, day):
-        # After each close. day has t, ratios, held, tradable, date and window(periods).
+        # After each close. day has t, ratios, held, universe, tradable, date and window(k).
         self.score = self.decay * self.score + np.log(day.ratios)
         weights = np.exp(self.score - self.score.max())
         return weights / weights.sum()
@@ -62,21 +62,22 @@ def check(
     ] = None,
 ) -> None:
     """Test a strategy for invalid weights, look-ahead and hidden state. Exits 1 if it fails."""
-    from portfolio.api.checks import outcomes
+    from portfolio.api.checks import verdicts
     from portfolio.strategies.catalogue import build_each, build_group, group
 
     names = list(dict.fromkeys(filter(None, map(str.strip, assets.split(","))))) if assets else None
     with redirect_stdout(sys.stderr):
         chosen = build_group(strategy) if group(strategy) else build_each(strategy)
-        results = [(built.label, list(outcomes(built, names))) for built in chosen]
+        results = [(built.label, list(verdicts(built, names))) for built in chosen]
     for label, found in results:
         terminal.say(label, "bold")
-        for name, problem in found:
-            terminal.say(f"  {'FAIL' if problem else 'ok  '}  {name}", "red" if problem else "")
-            for line in (problem or "").splitlines():
+        for one in found:
+            mark = "FAIL" if one.fails else "note" if one.problem else "ok  "
+            terminal.say(f"  {mark}  {one.check}", {"FAIL": "red", "note": "yellow"}.get(mark, ""))
+            for line in (one.problem or "").splitlines():
                 terminal.say(f"        {line}")
     terminal.say(
         "No check can catch a strategy that reads future prices from a file itself.", "dim"
     )
-    if any(problem for _, found in results for _, problem in found):
+    if any(one.fails for _, found in results for one in found):
         raise typer.Exit(1)

@@ -3,15 +3,12 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 import portfolio as pf
-from portfolio.cli import terminal
-from portfolio.cli.reporting import Reporting
-from portfolio.cli.rules import BenchmarkOption, Rules, StrategyOption
-from portfolio.cli.sources import Source
+from portfolio.cli import sources, terminal
+from portfolio.cli.reporting import report_path, write_report
+from portfolio.settings.commands import Chosen, Exporting, Reporting, Source
+from portfolio.settings.trading import BacktestSettings
 
 _FIRST_TABLE = ("log_wealth", "regret", "cagr", "volatility", "sharpe", "max_drawdown", "turnover")
 _SECOND_TABLE = ("costs_paid", "break_even_bps", "alpha", "beta", "information_ratio")
@@ -19,18 +16,13 @@ _SECOND_TABLE = ("costs_paid", "break_even_bps", "alpha", "beta", "information_r
 
 def backtest(
     source: Source,
-    strategy: StrategyOption = None,
-    *,
-    rules: Rules,
-    benchmark: BenchmarkOption = None,
-    export: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", help="Write wealth, weights, trades and metrics as CSV."),
-    ] = None,
+    chosen: Chosen,
+    settings: BacktestSettings,
     reporting: Reporting,
+    exporting: Exporting,
 ) -> None:
     """Run strategies, compare them with hindsight, and write an HTML report."""
-    reporting.settle("backtest")
+    report = report_path(reporting, "backtest")
 
     from portfolio.analysis.comparison import RESERVED_NAMES
     from portfolio.cli.warming import helped
@@ -38,25 +30,27 @@ def backtest(
     from portfolio.strategies.catalogue import DEFAULTS
     from portfolio.strategies.lineup import Lineup
 
-    if export:
-        from portfolio.report.export import check_folder
+    if folder := exporting.export and Path(exporting.export).expanduser():
+        from portfolio.report import export
 
-        check_folder(export.expanduser())
+        export.check_folder(folder)
     with redirect_stdout(sys.stderr):  # What a strategy prints must not spoil the JSON.
-        strategies = Lineup.of(strategy or DEFAULTS, RESERVED_NAMES)
-        market, line = source.with_benchmark(benchmark)
-        with helped(strategies.named.values()):
-            result = pf.backtest(market, strategies, benchmark=line, **rules.arguments())
-    if reporting.as_json:
+        strategies = Lineup.of(chosen.strategy or DEFAULTS, RESERVED_NAMES)
+        market, line = sources.with_benchmark(source, settings.benchmark)
+        with helped(strategies.named.values(), market, settings):
+            result = pf.backtest(market, strategies, **vars(settings) | {"benchmark": line})
+    if reporting.json:
         terminal.show_json(result.to_dict())
-    elif reporting.form == "text":
+    elif reporting.format == "text":
         _show(result)
     else:
-        terminal.show_grid(table.grid(result), reporting.form)
+        terminal.show_grid(table.grid(result), reporting.format)
     terminal.tell_about_data(result.notes, result.warnings)
-    if export:
-        terminal.say(f"Export: {result.export(export)}", stderr=True)
-    reporting.write(result, source)
+    if folder:
+        typed = sources.pinned(source, market) | {"strategy": chosen.strategy or DEFAULTS}
+        terminal.say(f"Export: {export.write(result, folder, typed)}", stderr=True)
+    if report:
+        write_report(result, report, source, reporting.open)
 
 
 def _show(result: "pf.Result") -> None:

@@ -7,28 +7,29 @@ from typer import Option
 
 from portfolio import output
 from portfolio.cli import sources, terminal
-from portfolio.cli.rules import ClipOption
 from portfolio.errors import InputError, counted
+from portfolio.settings.commands import Printing, Source, Tickers
+from portfolio.settings.data import Calendar, Universe
+from portfolio.settings.trading import Clip
 
 _MOST_LINES = 20
 
 
 def inspect(
-    source: sources.Source, clip: ClipOption = 10.0, as_json: terminal.JsonOption = False
+    source: Source, calendar: Calendar, universe: Universe, clip: Clip, printing: Printing
 ) -> None:
     """Show how the data was read, and what in it looks wrong."""
     from portfolio.market.audit import Audit
+    from portfolio.market.universe import on_calendar, with_universe
 
-    if not clip >= 1:
-        raise InputError(f"--clip must be at least 1, not {clip:g}.")
-    market = source.market()
-    audit = Audit(market, clip)
-    if as_json:
+    market = on_calendar(with_universe(sources.market_of(source), universe), calendar)
+    audit = Audit(market, clip.clip)
+    if printing.json:
         terminal.show_json(audit.to_dict())
         return
     terminal.say(f"{market.source}: {market.describe()}", "bold")
     terminal.say(f"Frequency: {market.frequency}, {market.periods_per_year:,.1f} periods a year.")
-    for line in (*market.notes, *market.warnings):
+    for line in (*market.notes, *market.warnings, *audit.summary):
         terminal.say(line)
     terminal.say()
     terminal.show_table(
@@ -52,13 +53,9 @@ def inspect(
 
 
 def fetch(
-    tickers: sources.NamesArgument = None,
+    wanted: Tickers,
     *,
     path: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The CSV file to write.")],
-    start: sources.StartOption = None,
-    end: sources.EndOption = None,
-    currency: sources.CurrencyOption = None,
-    refresh: sources.RefreshOption = False,
 ) -> None:
     """Save tickers' adjusted closes, so that --prices reproduces a run exactly."""
     if path.suffix.lower() != ".csv":
@@ -67,9 +64,12 @@ def fetch(
 
     from portfolio.market.yahoo.download import snapshot
 
-    taken = snapshot(tickers or [], start, end, currency, refresh)
+    taken = snapshot(
+        wanted.tickers or [], wanted.start, wanted.end, wanted.currency, wanted.refresh
+    )
+    table, notes = taken.between(wanted.start, wanted.end)
     with output.replacing(path) as draft:
-        taken.adjusted.to_csv(draft, index_label="Date")
-    terminal.tell_about_data(taken.notes, taken.warnings)
-    closes, assets = taken.adjusted.shape
+        table.to_csv(draft, index_label="Date")
+    terminal.tell_about_data((*taken.notes, *notes), taken.warnings)
+    closes, assets = table.shape
     terminal.say(f"Saved {counted(closes, 'close')} of {counted(assets, 'ticker')} to {path}")

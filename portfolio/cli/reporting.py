@@ -1,20 +1,17 @@
-"""The options that say what to print and where the report goes, and acting on them."""
+"""Choosing where the report goes, and writing it."""
 
 import shlex
 import sys
 import webbrowser
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from typer import Option
-
 from portfolio import output
-from portfolio.cli import terminal
-from portfolio.cli.sources import Source
+from portfolio.cli import sources, terminal
 from portfolio.errors import InputError
+from portfolio.settings.commands import Reporting, Source
 
 if TYPE_CHECKING:
     from portfolio import Result, Sweep
@@ -22,38 +19,26 @@ if TYPE_CHECKING:
 _PLACES = ("--report", "--export", "--scheduler")
 
 
-@dataclass
-class Reporting:
-    report: Annotated[
-        Path | None, Option(metavar="PATH", help="Where to write the report. Default: reports/.")
-    ] = None
-    no_report: Annotated[bool, Option("--no-report", help="Write no HTML report.")] = False
-    open_report: Annotated[bool, Option("--open", help="Open the report in a browser.")] = False
-    form: terminal.FormatOption = "text"
-    as_json: terminal.JsonOption = False
+def report_path(reporting: Reporting, kind: str) -> Path | None:
+    """A bad one is refused here, before any long work."""
+    if reporting.no_report and (reporting.report or reporting.open):
+        other = "--report" if reporting.report else "--open"
+        raise InputError(f"Give {other} or --no-report, not both.")
+    if reporting.no_report:
+        return None
+    name = f"{kind}-{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}.html"
+    path = Path(reporting.report or Path("reports", name))
+    output.check_writable(path.expanduser())
+    if path.suffix.lower() not in (".html", ".htm") and path.exists():
+        raise InputError(f"{path} exists and is not an HTML file. Choose a name ending in .html.")
+    return path
 
-    def settle(self, kind: str) -> None:
-        """Choose the report's path, and refuse a bad one before any long work."""
-        if self.no_report and (self.report or self.open_report):
-            other = "--report" if self.report else "--open"
-            raise InputError(f"Give {other} or --no-report, not both.")
-        if self.no_report:
-            return
-        name = f"{kind}-{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}.html"
-        path = self.report = self.report or Path("reports", name)
-        output.check_writable(path.expanduser())
-        if path.suffix.lower() not in (".html", ".htm") and path.exists():
-            raise InputError(
-                f"{path} exists and is not an HTML file. Choose a name ending in .html."
-            )
 
-    def write(self, result: "Result | Sweep", source: Source) -> None:
-        if not self.report:
-            return
-        written = result.report(self.report, _command(source, result))
-        terminal.say(f"Report: {written}", stderr=True)
-        if self.open_report and not webbrowser.open(written.resolve().as_uri()):
-            terminal.say("No browser could be started. Open the file yourself.", stderr=True)
+def write_report(result: "Result | Sweep", path: Path, source: Source, opens: bool) -> None:
+    written = result.report(path, _command(source, result))
+    terminal.say(f"Report: {written}", stderr=True)
+    if opens and not webbrowser.open(written.resolve().as_uri()):
+        terminal.say("No browser could be started. Open the file yourself.", stderr=True)
 
 
 def _command(source: Source, result: "Result | Sweep") -> str:
@@ -64,6 +49,6 @@ def _command(source: Source, result: "Result | Sweep") -> str:
             next(typed, None)
         elif word.partition("=")[0] not in (*_PLACES, "--open"):
             kept.append(word)
-    if not (source.prices or source.dataset or source.end):
-        kept += ["--end", result.market.when(result.market.periods)]
+    if not source.end and (end := sources.pinned(source, result.market).get("end")):
+        kept += ["--end", end]
     return shlex.join(kept)

@@ -51,7 +51,7 @@ def strategies(
 
 
 def _describe(cls: "type[pf.Strategy]") -> None:
-    from portfolio.engine.parameters import REQUIRED, show
+    from portfolio.parameters import REQUIRED, show
 
     terminal.say(f"{cls.name} ({cls.__name__} in Python)", "bold")
     for paragraph in _paragraphs(cls):

@@ -2,84 +2,84 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
-
-import portfolio as pf
-from portfolio.cli import terminal
-from portfolio.cli.rules import Rules
-from portfolio.cli.sources import Source
+from portfolio.cli import sources, terminal
 from portfolio.errors import InputError
+from portfolio.settings.commands import Chosen, Ordering, Printing, Source
+from portfolio.settings.trading import BacktestSettings, RunSettings
 
 if TYPE_CHECKING:
     from portfolio.analysis.orders import Orders
+    from portfolio.analysis.tomorrow import Decision
 
 
 def next_weights(
-    source: Source,
-    *,
-    strategy: Annotated[
-        list[str], Option("--strategy", "-s", metavar="STRATEGY", help="The strategy to follow.")
-    ],
-    rules: Rules,
-    holdings: Annotated[
-        Path | None, Option(metavar="FILE", help="Rows of asset,shares, with money under CASH.")
-    ] = None,
-    capital: Annotated[
-        float | None, Option(metavar="AMOUNT", help="Money to invest, if you hold nothing yet.")
-    ] = None,
-    fractional: Annotated[bool, Option("--fractional", help="Allow parts of shares.")] = False,
-    as_json: terminal.JsonOption = False,
+    source: Source, chosen: Chosen, settings: RunSettings, wish: Ordering, printing: Printing
 ) -> None:
     """Replay history, and print the weights to hold next and the orders that reach them."""
     from portfolio.analysis.comparison import strict
+    from portfolio.analysis.orders import plan
+    from portfolio.analysis.tomorrow import decide
+    from portfolio.api.preparing import prepare
+    from portfolio.market import quotes
+    from portfolio.market.audit import Audit
     from portfolio.strategies.catalogue import build
 
-    if len(strategy) != 1:
+    if not chosen.strategy or len(chosen.strategy) != 1:
         raise InputError("`portfolio next` follows one strategy. Give -s once.")
     with redirect_stdout(sys.stderr):
-        followed = build(strategy[0])
-        result = pf.backtest(source.market(), followed, **rules.arguments())
-    ((name, weights),) = result.next_weights.items()
-    wants_orders = holdings is not None or capital is not None
-    orders = (
-        result.orders(holdings, capital=capital, fractional=fractional) if wants_orders else None
-    )
-    market, date = result.market, result.market.when(result.market.periods)
-    warnings = result.warnings + (orders.warnings if orders else market.staleness())
-    if as_json:
+        strategy = build(chosen.strategy[0])
+        experiment = prepare(sources.market_of(source), settings.only(BacktestSettings))
+        wants_orders = wish.holdings is not None or wish.capital is not None
+        orders = plan(strategy, experiment, wish) if wants_orders else None
+        decision = orders.decision if orders else decide(strategy, experiment, now=wish.now)
+    market = experiment.unsampled
+    warnings = [*Audit(market, settings.clip).warnings, *decision.warnings]
+    warnings += orders.warnings if orders else quotes.staleness(market)
+    if printing.json:
         answer: dict[str, object] = {
-            "strategy": name,
-            "date": date,
-            "weights": weights.to_dict(),
+            "strategy": strategy.label,
+            "date": decision.date,
+            "weights": decision.weights.to_dict(),
+            "due": decision.is_due,
+            "trade_on": decision.trade_on,
+            "note": decision.note,
             "warnings": warnings,
         }
         if orders:
-            rows = orders.table.reset_index().to_dict("records")
+            rows = orders.table.reset_index().to_dict("records") if decision.is_due else []
             answer |= {"orders": rows, "costs": orders.costs, "cash": orders.cash}
         terminal.show_json(strict(answer))
     else:
-        terminal.say(f"{name}: the weights to hold after {date}", "bold")
+        which = "the decision of" if settings.lag else "the weights to hold after"
+        terminal.say(f"{strategy.label}: {which} {decision.date}", "bold")
         terminal.say()
-        _show(weights.to_dict(), orders)
+        _show(decision, orders if decision.is_due else None)
     terminal.tell_about_data(market.notes, warnings)
 
 
-def _show(weights: dict[object, float], orders: "Orders | None") -> None:
+def _show(decision: "Decision", orders: "Orders | None") -> None:
     from portfolio.report.words import number
 
     def shares(count: float) -> str:
         return f"{count:,.6f}".rstrip("0").rstrip(".")
 
-    rows = {name: [str(name), f"{weight:.2%}"] for name, weight in weights.items()}
-    if orders is None:
-        terminal.show_table(["Asset", "Weight"], rows.values())
-        return
-    for name, price, held, order, after in orders.table.itertuples():
-        action = f"{'buy' if order > 0 else 'sell'} {shares(abs(order))}" if order else "-"
-        rows[name] += [number(price, 2 if price >= 1 else 6), shares(held), action, shares(after)]
-    terminal.show_table(["Asset", "Weight", "Price", "Held", "Order", "After"], rows.values())
-    terminal.say()
-    terminal.say(f"Costs are {orders.costs:,.2f}, and {orders.cash:,.2f} is left in cash.")
+    titles = ["Asset", "Weight"]
+    rows = {name: [str(name), f"{weight:.2%}"] for name, weight in decision.weights.items()}
+    sentences = [decision.note] if decision.note else []
+    if (waiting := 1 - decision.weights.sum()) > 5e-5:
+        sentences.insert(0, f"The other {waiting:.2%} waits uninvested.")
+    if orders:
+        has_older = bool((orders.table["date"].dropna() != decision.date).any())
+        titles += ["Price", *["Of"] * has_older, "Held", "Order", "After"]
+        for name, price, held, order, after, date in orders.table.itertuples():
+            action = f"{'buy' if order > 0 else 'sell'} {shares(abs(order))}" if order else "-"
+            rows[name].append(number(price, 2 if price >= 1 else 6))
+            rows[name] += [date if isinstance(date, str) else "-"] * has_older
+            rows[name] += [shares(held), action, shares(after)]
+        sentences.append(f"Costs are {orders.costs:,.2f}, and {orders.cash:,.2f} is left in cash.")
+    terminal.show_table(titles, rows.values())
+    if sentences:
+        terminal.say()
+        terminal.say(" ".join(sentences))

@@ -7,27 +7,34 @@ from contextlib import contextmanager, suppress
 
 from portfolio import jit
 from portfolio.analysis import hindsight
+from portfolio.engine.backtest import Backtest
 from portfolio.engine.parallel import cores
-from portfolio.engine.simulate import rebook, simulate
 from portfolio.engine.strategy import Strategy
-from portfolio.engine.trading import Trading
 from portfolio.market.datasets import dataset
+from portfolio.market.market import Market
+from portfolio.market.states import ABSENT
+from portfolio.settings.trading import Rules, Trading
 from portfolio.strategies.catalogue import catalogue
 
 _MOST_HELPERS, _LEAST_STRATEGIES = 4, 3
 
 
 @contextmanager
-def helped(strategies: Iterable[Strategy]) -> Iterator[None]:
+def helped(
+    strategies: Iterable[Strategy], market: Market | None = None, rules: Rules | None = None
+) -> Iterator[None]:
     """If anything inside has to compile, other processes fill the cache from the list's far end."""
     names = [one.name for one in strategies if type(one) is catalogue().get(one.name)][::-1]
     count = min(cores() - 1, _MOST_HELPERS, len(names) // _LEAST_STRATEGIES)
+    changes = market is not None and (not market.is_always_whole or bool(rules and rules.members))
+    is_limited = rules is not None and bool(rules.max_weight or rules.groups)
     helpers: list[subprocess.Popen[bytes]] = []
 
     def start() -> None:
         quiet = subprocess.DEVNULL
         for at in range(count):
-            command = [sys.executable, "-P", "-m", __name__, *names[at::count]]
+            command = [sys.executable, "-P", "-m", __name__, f"{changes:d}{is_limited:d}"]
+            command += names[at::count]
             with suppress(OSError):
                 helpers.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
 
@@ -40,13 +47,18 @@ def helped(strategies: Iterable[Strategy]) -> Iterator[None]:
             helper.wait()
 
 
-def _compile(names: list[str]) -> None:
-    market = dataset("sample").rows(slice(3))
-    hindsight.best_crp(market)
+def _compile(changes: bool, is_limited: bool, names: list[str]) -> None:
+    """A universe that changes, and limits, each need code of their own."""
+    market, trading = (
+        dataset("sample").rows(slice(3)),
+        Trading(max_weight=0.5 if is_limited else None),
+    )
+    states = market.states.copy()
+    states[0, 0] = ABSENT * changes
+    hindsight.best_crp(market := market.with_values(states=states))
     for name in names:
-        track = simulate(catalogue()[name](), market, Trading())
-        rebook(track, market, Trading())
+        Backtest(catalogue()[name](), market, trading).run().rebook()
 
 
 if __name__ == "__main__":
-    _compile(sys.argv[1:])
+    _compile(sys.argv[1][0] == "1", sys.argv[1][1] == "1", sys.argv[2:])

@@ -1,1 +1,1 @@
-"""The `Strategy` class, the ledger, and the one loop that joins them."""
+"""One path: a strategy sees a day, its weights become a target, and an account trades to it."""

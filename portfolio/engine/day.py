@@ -1,4 +1,4 @@
-"""What a strategy is told after each close. Everything in it is a copy, and in the past."""
+"""What a strategy is told after each close. All of it is in the past, and safe to keep."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,9 +15,12 @@ class CompiledDay(NamedTuple):
     """The fields of `Day` that compiled strategies get."""
 
     t: int
+    close: int
     ratios: Floats
     held: Floats
     tradable: Flags
+    universe: Flags
+    previous_universe: Flags
 
 
 @dataclass(slots=True, eq=False)
@@ -25,13 +28,19 @@ class Day:
     """The argument of `Strategy.update`. Compiled classes have no `date` or `window`."""
 
     t: int
-    """How many periods have ended: 1 at the first update."""
+    """How many periods the strategy has seen: 1 at the first update."""
+    close: int
+    """The number of this close in the run. It is `t`, except in a copy that was started later."""
     ratios: Floats
     """Each asset's close over its previous close, clipped to at least 1/G."""
     held: Floats
     """The weights as prices have left them. Return this very array to make no trade."""
     tradable: Flags
-    """False for assets that are halted or not listed."""
+    """Which assets of the universe have a close now."""
+    universe: Flags
+    """Which assets may be held, whether open or closed. Read-only."""
+    previous_universe: Flags
+    """The universe of the period just ended. Read-only."""
     _moment: datetime | None = field(repr=False)
     _past: list[Floats] = field(repr=False)
 

@@ -29,7 +29,7 @@ def failure(strategy: Strategy, error: Exception, when: str) -> StrategyError:
     who = type(strategy).__name__
     if isinstance(error, WeightsError):
         return StrategyError(f"{who}, {when}, returned {error}.")
-    cause = str(error) if isinstance(error, PortfolioError) else describe(error)
+    cause = error.message if isinstance(error, PortfolioError) else describe(error)
     return StrategyError(f"{who} failed {when}: {cause}{place_of(error)}")
 
 
@@ -53,7 +53,7 @@ def compilation_failure(strategy: Strategy, error: Exception) -> StrategyError:
     elif cause.startswith(("Unknown attribute", "Cannot resolve setattr")):
         cause += (
             ". Compiled state must be created in start(), as numbers or NumPy arrays, and `day` "
-            "has only t, ratios, held and tradable"
+            "has no date or window"
         )
     places = [(file, int(line)) for file, line in _NUMBA_PLACE.findall(report)]
     return StrategyError(

@@ -1,18 +1,19 @@
 """Limits on portfolios: a cap on every asset, and bounds on groups such as sectors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio import jit
 from portfolio.errors import InputError, counted
 from portfolio.market.files.records import Records
-from portfolio.market.market import find_asset
-from portfolio.solvers.polytope import Polytope, contains
-from portfolio.solvers.regions import Limited
+from portfolio.market.names import find_asset
+from portfolio.settings.trading import Trading
+from portfolio.solvers.polytope import Polytope, restricted
 
 _HEADINGS = {
     "group": ("group", "sector", "name"),
@@ -38,9 +39,6 @@ class Group:
             )
 
 
-Groups = Mapping[str, Group] | str | PathLike[str]
-
-
 def read_groups(path: str | PathLike[str]) -> dict[str, Group]:
     """Read rows of `group,max,min,assets`. A group may continue over several rows."""
     records = Records(Path(path).expanduser(), _HEADINGS, required=("group", "assets"))
@@ -57,48 +55,45 @@ def read_groups(path: str | PathLike[str]) -> dict[str, Group]:
     return {name: Group(tuple(assets), **bounds[name]) for name, assets in members.items()}
 
 
-def region_of(
-    assets: tuple[str, ...], has_cash: bool, max_weight: float | None, groups: Mapping[str, Group]
-) -> Limited:
-    n = len(assets)
-    caps = np.full(n, max_weight or 1.0)
-    if has_cash:
-        caps[-1] = 1.0
+def groups_of(given: Any) -> dict[str, Group] | None:
+    """From a file, or from a `Group` or a table of its fields for each name."""
+    if given is None or isinstance(given, str | PathLike):
+        return None if given is None else read_groups(given)
+    try:
+        return {
+            name: group if isinstance(group, Group) else Group(**group)
+            for name, group in given.items()
+        }
+    except (AttributeError, TypeError):
+        raise InputError(
+            "--groups must be a file, or for each name a pf.Group(assets, max=..., min=...)."
+        ) from None
+
+
+def limits_of(trading: Trading, assets: tuple[str, ...], securities: int) -> Polytope | None:
+    """None if every portfolio is allowed. Only the first `securities` assets are capped."""
+    n, groups = len(assets), groups_of(trading.groups) or {}
+    if trading.max_weight in (None, 1) and not groups:
+        return None
+    caps = np.where(np.arange(n) < securities, trading.max_weight or 1.0, 1.0)
     if caps.sum() < 1 - 1e-12:
         raise InputError(
-            f"The limits are infeasible: {counted(n, 'asset')} at --max-weight {max_weight:g} "
-            f"cannot add up to 1. Allow at least {1 / n:.4g}, or add --cash."
+            f"The limits are infeasible: {counted(n, 'asset')} at --max-weight "
+            f"{trading.max_weight:g} cannot add up to 1. Allow at least {1 / n:.4g}, or add --cash."
         )
     members = np.zeros((len(groups), n))
     for row, (name, group) in enumerate(groups.items()):
         try:
             members[row, [find_asset(asset, assets) for asset in group.assets]] = 1.0
         except InputError as error:
-            raise InputError(f"In the group {name!r}: {error}") from None
+            raise InputError(f"In the group {name!r}: {error.message}") from None
     low = np.r_[np.zeros(n), [group.min for group in groups.values()]]
-    high = np.r_[caps, [group.max for group in groups.values()]]
-    limits = Polytope(members, low, high)
-    return Limited(limits, _feasible_point(limits))
-
-
-def _feasible_point(limits: Polytope) -> Floats:
-    n = limits.members.shape[1]
-    if contains(limits, uniform := np.full(n, 1 / n)):
-        return uniform
-    from scipy.optimize import linprog
-
-    found = linprog(
-        np.zeros(n),
-        np.vstack([limits.members, -limits.members]),
-        np.r_[limits.high[n:], -limits.low[n:]],
-        np.ones((1, n)),
-        [1.0],
-        np.c_[limits.low[:n], limits.high[:n]],
-        options={"primal_feasibility_tolerance": 1e-10},
-    )
-    if not found.success:
+    limits = Polytope(members, low, np.r_[caps, [group.max for group in groups.values()]])
+    with jit.announcing("the limits"):
+        reachable, _, room = restricted(limits, np.arange(n))
+    if room < 1 or (reachable.low < low).any():
         raise InputError(
             "The limits are infeasible: no weights that add up to 1 meet every group's bounds "
             "and --max-weight. Raise a max, lower a min, or add --cash."
         )
-    return np.asarray(found.x).clip(0, 1)
+    return limits

@@ -6,13 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Event
 
 from portfolio import progress
-from portfolio.engine.runner import check_memory
-from portfolio.engine.simulate import Simulation, Track, simulate
-from portfolio.engine.strategy import Strategy
-from portfolio.engine.trading import Trading
-from portfolio.market.market import Market
-
-Job = tuple[Strategy, Market, Trading]
+from portfolio.engine.backtest import Backtest, Simulation, Track
+from portfolio.engine.run import check_memory
 
 
 def cores() -> int:
@@ -20,12 +15,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def simulate_all(jobs: Sequence[Job]) -> list[Track]:
+def run_all(jobs: Sequence[Backtest]) -> list[Track]:
     """Plain classes run in this thread, one after another, since they may share state."""
     if len(jobs) == 1:
-        return [simulate(*jobs[0])]
-    largest = max((market for _, market, _ in jobs), key=lambda market: market.moves.size)
-    check_memory([strategy for strategy, _, _ in jobs], *largest.relatives.shape)
+        return [jobs[0].run()]
+    largest = max((job.market for job in jobs), key=lambda market: market.moves.size)
+    check_memory([job.strategy for job in jobs], *largest.relatives.shape)
     started: dict[int, Simulation] = {}
     running: set[Future[None]] = set()
     abandoned = Event()
@@ -41,15 +36,15 @@ def simulate_all(jobs: Sequence[Job]) -> list[Track]:
             running.remove(future)
             future.result()
 
-    seconds = [strategy.superlinear_seconds(*m.relatives.shape) for strategy, m, _ in jobs]
-    total = sum(market.periods for _, market, _ in jobs)
+    seconds = [job.strategy.superlinear_seconds(*job.market.relatives.shape) for job in jobs]
+    total = sum(job.market.periods for job in jobs)
     with (
         progress.task(f"Running {len(jobs)} backtests", total) as report,
         ThreadPoolExecutor(cores()) as pool,
     ):
         try:
             for at in sorted(range(len(jobs)), key=lambda at: -seconds[at]):
-                simulation = started[at] = Simulation(*jobs[at])
+                simulation = started[at] = Simulation(jobs[at])
                 if simulation.is_compiled:
                     running.add(pool.submit(finish, simulation))
                 else:

@@ -1,51 +1,153 @@
-"""Wrappers that stand between the loop and a strategy."""
+"""Starting a strategy, and what stands between it and the loop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import datetime
+from typing import Any, NamedTuple, Protocol
 
-from portfolio.arrays import Floats
+import numpy as np
+
+from portfolio.arrays import Flags, Floats, Ints
 from portfolio.engine.day import CompiledDay, Day
-from portfolio.engine.ledger import is_portfolio
-from portfolio.engine.loop import Player
-from portfolio.engine.strategy import Strategy
+from portfolio.engine.strategy import Setup, Strategy, is_built_in
 from portfolio.engine.weights import WeightsReader
-from portfolio.jit import Part
-from portfolio.solvers.polytope import contains
-from portfolio.solvers.regions import Limited
+from portfolio.jit import Part, can_compile, in_place, kernel
+from portfolio.solvers.newcomers import NEWCOMER, Change, carried, taken_in
+
+
+class Player(Protocol):
+    def update(self, day: CompiledDay) -> Floats: ...
+
+
+class Started(NamedTuple):
+    player: Any
+    weights: Floats
+    """The first, for all the assets. Equal ones follow the universe whenever they are traded."""
+
+
+def start(strategy: Strategy, setup: Setup) -> Started:
+    """A fresh copy, ready for its first day. It is compiled if `can_compile(player)`."""
+    n = len(setup.assets)
+    read, equal = WeightsReader(setup.assets), np.full(n, 1 / n)
+    if setup.may_change and is_built_in(strategy):
+        if strategy.restarts_with_universe:
+            return Started(Restarting(strategy, setup), equal)
+        if hasattr(strategy, "change_universe"):
+            return Started(WithinUniverse(strategy, setup), equal)
+    fresh = strategy.fresh(setup)
+    first = fresh.start(n)
+    is_compiled = setup.may_compile and can_compile(fresh)
+    player = fresh if is_compiled else Interpreted(fresh, read, setup.date_of)
+    return Started(player, equal if first is None else read(first))
 
 
 class Interpreted(Part):
     """Gives a strategy that runs in Python the full `Day`, and accepts weights in any form."""
 
     def __init__(
-        self, strategy: Strategy, read: WeightsReader, moments: Sequence[datetime] | None
+        self, strategy: Strategy, read: WeightsReader, date_of: Callable[[int], datetime | None]
     ) -> None:
-        self._update, self._read, self._moments = strategy.update, read, moments
+        self._update, self._read, self._date_of = strategy.update, read, date_of
         self._past: list[Floats] = []
 
     def update(self, day: CompiledDay) -> Floats:
-        return self.update_on(day, None if self._moments is None else self._moments[day.t])
-
-    def update_on(self, day: CompiledDay, moment: datetime | None) -> Floats:
-        t, ratios, held, tradable = day
+        t, close, ratios, held = day.t, day.close, day.ratios, day.held
         self._past.append(ratios.copy())
-        weights = self._update(Day(t, ratios, held, tradable, moment, self._past))
+        flags = day.tradable, day.universe, day.previous_universe
+        weights = self._update(
+            Day(t, close, ratios, held, *flags, self._date_of(close), self._past)
+        )
         return held if weights is held else self._read(weights)
 
 
-class WithinLimits(Part, compiled=True):
-    """Replaces a target that breaks the limits with the nearest one that does not."""
+class WithinUniverse(Part, compiled=True):
+    """Shows a built-in strategy only the universe, so that no other column can change it.
 
-    def __init__(self, player: Player, region: Limited) -> None:
-        self.player, self.region = player, region
+    It learns from each period among the assets that were in the universe when the period began.
+    Its weights then take in that close's newcomers, and so does its state before the next update.
+    """
+
+    def __init__(self, strategy: Strategy, setup: Setup) -> None:
+        self.columns, self.cost_rates = np.flatnonzero(setup.universe), setup.cost_rates
+        self.strategy: Any = _started_among(strategy, setup, self.columns)
+        self.began = 0
 
     def update(self, day: CompiledDay) -> Floats:
-        return self.fit(self.player.update(day))
+        if _differs(day.previous_universe, self.columns):
+            self.enter(_change_to(day.previous_universe, self.columns, self.cost_rates), day.t)
+        own = _narrowed(day, self.columns, self.began)
+        weights = self.strategy.update(own)
+        if _differs(day.universe, self.columns):
+            change = _change_to(day.universe, self.columns, self.cost_rates)
+            return _spread(taken_in(weights, change.origins), change.columns, len(day.held))
+        return day.held if weights is own.held else _spread(weights, self.columns, len(day.held))
 
-    def fit(self, weights: Floats) -> Floats:
-        # What is no portfolio is passed on, for the ledger to refuse.
-        if is_portfolio(weights, len(self.region.point)) and not contains(
-            self.region.limits, weights
-        ):
-            return self.region.project(weights)
-        return weights
+    def enter(self, change: Change, t: int) -> None:
+        self.strategy.change_universe(change)
+        self.columns = change.columns
+
+
+class Restarting(WithinUniverse):
+    """For a strategy that cannot take in an asset: it starts afresh in each new universe."""
+
+    def __init__(self, strategy: Strategy, setup: Setup) -> None:
+        super().__init__(strategy, setup)
+        self._afresh: Callable[[Ints], Strategy] = lambda columns: _started_among(
+            strategy, setup, columns
+        )
+
+    def enter(self, change: Change, t: int) -> None:
+        self.strategy, self.columns, self.began = (
+            self._afresh(change.columns),
+            change.columns,
+            t - 1,
+        )
+
+
+def _started_among(strategy: Strategy, setup: Setup, columns: Ints) -> Strategy:
+    fresh = strategy.fresh(setup, columns)
+    fresh.start(len(columns))
+    return fresh
+
+
+@in_place
+def _differs(universe: Flags, columns: Ints) -> bool:
+    """An empty universe does not count, since a strategy needs an asset."""
+    size, shared = 0, 0
+    for i in range(len(universe)):
+        size += universe[i]
+    for k in range(len(columns)):
+        shared += universe[columns[k]]
+    return size > 0 and not size == shared == len(columns)
+
+
+@kernel
+def _change_to(universe: Flags, old: Ints, cost_rates: Floats) -> Change:
+    size = 0
+    for i in range(len(universe)):
+        size += universe[i]
+    origins, columns, k, at = np.empty(size, np.int64), np.empty(size, np.int64), 0, 0
+    for i in range(len(universe)):
+        was_in = at < len(old) and old[at] == i
+        if universe[i]:
+            origins[k], columns[k] = at if was_in else NEWCOMER, i
+            k += 1
+        at += was_in
+    return Change(origins, columns, carried(cost_rates, columns, 0.0))
+
+
+@kernel
+def _narrowed(day: CompiledDay, columns: Ints, began: int) -> CompiledDay:
+    n = len(columns)
+    ratios, held, flags = np.empty(n), np.empty(n), np.ones((3, n), np.bool_)
+    for k in range(n):
+        ratios[k], held[k] = day.ratios[columns[k]], day.held[columns[k]]
+        flags[0, k], flags[1, k] = day.tradable[columns[k]], day.universe[columns[k]]
+    return CompiledDay(day.t - began, day.close, ratios, held, flags[0], flags[1], flags[2])
+
+
+@kernel
+def _spread(weights: Floats, columns: Ints, n: int) -> Floats:
+    spread = np.zeros(n)
+    for k in range(len(columns)):
+        spread[columns[k]] = weights[k]
+    return spread

@@ -2,25 +2,46 @@
 
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from datetime import datetime
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, dataclass_transform, get_origin
 
+import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Flags, Floats, Ints
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import REQUIRED, Parameter, declared, show
+from portfolio.engine.target import OrderTerms
 from portfolio.errors import InputError, unknown
 from portfolio.jit import Part
-from portfolio.solvers.regions import Region
+from portfolio.parameters import REQUIRED, Parameter, declared, show
+from portfolio.solvers.polytope import Polytope
+from portfolio.solvers.regions import Region, region_of
 
 Weights = Floats | Sequence[float] | Mapping[str, float] | pd.Series
 """A weight for each asset in order, or weights by name, where a missing name means zero."""
 _RESERVED = ("allowed", "assets", "compiled", "fresh", "label", "parameters", "start", "update")
 
 
-class Run(NamedTuple):
+class Setup(NamedTuple):
+    """What a strategy is started in."""
+
+    assets: tuple[str, ...]
+    cash: int
+    """The position of the cash asset, or -1."""
+    cost_rates: Floats
+    limits: Polytope | None
+    universe: Flags
+    """That of close 0."""
+    may_change: bool
+    """False if the universe is every asset, throughout."""
+    date_of: Callable[[int], datetime | None]
+    may_compile: bool = True
+
+
+class RunFacts(NamedTuple):
     """The facts about a finished run on which a regret bound depends."""
 
     periods: int
@@ -53,6 +74,8 @@ class Strategy(Part):
 
     name: ClassVar[str] = "strategy"
     parameters: ClassVar[dict[str, Parameter]] = {}
+    restarts_with_universe: ClassVar[bool] = False
+    """For a built-in with no `change_universe`: whether it starts afresh in each new universe."""
     if TYPE_CHECKING:
 
         @property
@@ -109,9 +132,18 @@ class Strategy(Part):
         """Return the weights to hold next: none negative, and summing to 1."""
         raise NotImplementedError("a strategy must define update(self, day)")
 
-    def regret_bound(self, run: Run) -> float | None:
-        """The most regret that theory allows on `run`, or None if no theorem applies."""
+    def regret_bound(self, run: RunFacts) -> float | str | None:
+        """The most regret that theory allows on `run`; or else why no theorem applies, or None."""
         return None
+
+    def order_terms(self) -> OrderTerms:
+        """How the account is to read the weights."""
+        return OrderTerms()
+
+    def periods_to_learn(self) -> int:
+        """How many periods fill its window, so that a run too short for that can say so."""
+        window = getattr(self, "window", None) if "window" in self.parameters else None
+        return window if isinstance(window, int) else 0
 
     def superlinear_seconds(self, periods: int, n: int) -> float:
         """Roughly how long a run spends on work that grows faster than its length."""
@@ -132,15 +164,27 @@ class Strategy(Part):
         options = ",".join(f"{k}={show(v)}" for k, v in self.changed_parameters().items())
         return f"{self.name}:{options}" if options else self.name
 
-    def fresh(self, assets: Sequence[str], allowed: Region, cost_rates: Floats) -> Self:
-        """A copy for one run, so that no run sees another's state."""
+    def fresh(self, setup: Setup, columns: Ints | None = None) -> Self:
+        """A copy for one run, among all the assets or some, so that no run sees another's state."""
+        columns = np.arange(len(setup.assets)) if columns is None else columns
         copy = deepcopy(self)
         vars(copy).update({key: deepcopy(getattr(self, key)) for key in self.parameters})
-        vars(copy).update(assets=list(assets), allowed=allowed)
-        vars(copy).setdefault("cost_rates", cost_rates.copy())
+        vars(copy)["assets"] = [setup.assets[at] for at in columns.tolist()]
+        vars(copy)["allowed"] = region_of(setup.limits, columns)
+        vars(copy).setdefault("cost_rates", setup.cost_rates[columns])
         return copy
 
     def __repr__(self) -> str:
         changed = Strategy.changed_parameters(self)
         values = ", ".join(f"{key}={value!r}" for key, value in changed.items())
         return f"{type(self).__name__}({values})"
+
+
+def is_built_in(strategy: Strategy) -> bool:
+    """Whether all its code is this package's. A subclass may still change names and defaults."""
+    return not any(
+        isinstance(member, FunctionType | property) and not name.startswith("__annotate")
+        for cls in type(strategy).__mro__
+        if not cls.__module__.startswith("portfolio.")
+        for name, member in vars(cls).items()
+    )

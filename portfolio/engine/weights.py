@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
-from portfolio.engine.ledger import WEIGHT_TOLERANCE
+from portfolio.engine.target import WEIGHT_TOLERANCE
 from portfolio.errors import InputError, counted
-from portfolio.market.market import find_asset
+from portfolio.market.names import find_asset
 
 
 class WeightsError(Exception):
@@ -51,7 +51,7 @@ class WeightsReader:
         return "0" in self._positions or not values.index.equals(pd.RangeIndex(len(self._assets)))
 
     def fault_in(self, weights: Floats) -> WeightsError:
-        """Why the ledger refused these weights."""
+        """Why the account refused these weights."""
         if len(weights) != (n := len(self._assets)):
             return WeightsError(f"{counted(len(weights), 'weight')} for {counted(n, 'asset')}")
         for name, weight in zip(self._assets, weights, strict=True):

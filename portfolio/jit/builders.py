@@ -13,7 +13,8 @@ def constructor(struct_type: Any, borrows: bool) -> FunctionType:
     lines = [f"def construct({', '.join(f'{name}_' for name in struct_type.field_dict)}):"]
     lines += ["struct = new(STRUCT)"]
     for name, kind in struct_type.field_dict.items():
-        conversion = "list" if isinstance(kind, types.List) else "borrow" * borrows
+        is_lent = borrows and isinstance(kind, types.Array)
+        conversion = "list" if isinstance(kind, types.List) else "borrow" * is_lent
         lines += [f"struct.{name} = {conversion}({name}_)"]
     return _function("construct", [*lines, "return struct"], STRUCT=struct_type, borrow=_borrow)
 

@@ -7,31 +7,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Flags
+from portfolio.arrays import Codes, Flags, Floats
 from portfolio.errors import counted, listing
-from portfolio.market.listing import FROZEN
-from portfolio.market.market import DEFAULT_CLIP, Market
+from portfolio.market import census
+from portfolio.market.listing import OUTSIDE
+from portfolio.market.market import Market
+from portfolio.market.states import CLOSED, DELISTED, LONG_GAP, runs
+from portfolio.settings.trading import DEFAULT_CLIP
 
-_RECENT_CLOSES = 10
 _LONG_FLAT_RUN = 20
 _BIG_MOVE = np.log(1.4)
 _TIMES_USUAL_MOVE = 8
+_SHORT_LIST, _EXAMPLES = 30, 3
+# For each kind: what is counted, and the rest of its headline.
 _HEADLINES = {
-    "empty": "{} with no close in this span, so never held",
-    "late": "{} listed after the start",
-    "gap": "{} in which the position is frozen",
-    "stopped": "{} ending just before the data does, treated as delisted but perhaps only late",
-    "delisted": "{} delisted and sold",
-    "bankrupt": "{} lost in full",
-    "clipped": "{} clipped for learning, and booked in full",
-    "unit": "{} of about a hundredfold, as when pence and pounds are mixed",
-    "split": "{} that may be from an unadjusted split",
-    "spike": "{} reversed at once, as a wrong price would be",
-    "jump": "{} far beyond the usual",
-    "flat": "{} of unchanged closes",
+    "empty": ("asset", "with no close in this span, so never held"),
+    "late": ("asset", "listed after the start"),
+    "left": ("asset", "sold on leaving the universe"),
+    "delisted": ("asset", "delisted and sold"),
+    "bankrupt": ("asset", "lost in full"),
+    "long": ("gap", "of over 90 days, which --long-gaps must call a halt or an exit"),
+    "gap": ("gap", "in which the position is frozen"),
+    "stopped": ("asset", "closed at the end, so frozen and not sold"),
+    "clipped": ("cell", "clipped for learning, and booked in full"),
+    "unit": ("move", "of about a hundredfold, as when pence and pounds are mixed"),
+    "split": ("move", "that may be from an unadjusted split"),
+    "spike": ("move", "reversed at once, as a wrong price would be"),
+    "jump": ("move", "far beyond the usual"),
+    "flat": ("long run", "of unchanged closes"),
 }
-_NOUNS = {"gap": "gap", "clipped": "cell", "flat": "long run"}
-_ABOUT_ASSETS = ("empty", "late", "stopped", "delisted", "bankrupt")
+_COMINGS_AND_GOINGS = ("empty", "late", "left", "delisted")
 
 
 class Finding(NamedTuple):
@@ -44,22 +49,36 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """Listings, gaps, clipped cells and suspect moves. It only reports, and changes no price."""
+    """Listings, gaps, clipped cells and suspect moves within the universe. It changes no price."""
 
     market: Market
     clip: float = DEFAULT_CLIP
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = [*self._listings(), *self._gaps(), *self._clipped(), *self._suspects()]
+        found = [*self._listings, *self._gaps(), *self._clipped(), *self._suspects()]
         return [*found, *self._flat_runs()]
 
+    @cached_property
+    def is_summarised(self) -> bool:
+        """Whether the universe changes too much for its comings and goings to be named."""
+        is_long = len(self.market.securities) > _SHORT_LIST and len(self._listings) > _EXAMPLES
+        return is_long or self.market.members is not None
+
+    @cached_property
+    def summary(self) -> list[str]:
+        """The universe in a line or two; or, for a short list, when all of it has closes."""
+        if self.is_summarised:
+            return census.summary(self.market)
+        is_late = any(finding.kind == "late" for finding in self._listings)
+        return census.common_start(self.market) if is_late else []
+
     def by_kind(self) -> Iterator[tuple[str, list[Finding]]]:
-        """Each kind of finding that occurs, under a headline that counts it."""
-        for kind, headline in _HEADLINES.items():
-            if found := [finding for finding in self.findings if finding.kind == kind]:
-                noun = "asset" if kind in _ABOUT_ASSETS else _NOUNS.get(kind, "move")
-                yield headline.format(counted(len(found), noun)), found
+        """Each kind of finding that `summary` does not cover, under a headline that counts it."""
+        for kind, (noun, headline) in _HEADLINES.items():
+            found = [finding for finding in self.findings if finding.kind == kind]
+            if found and not (self.is_summarised and kind in _COMINGS_AND_GOINGS):
+                yield f"{counted(len(found), noun)} {headline}", found
 
     def describe(self, finding: Finding) -> str:
         if finding.kind == "empty":
@@ -70,10 +89,11 @@ class Audit:
     @property
     def warnings(self) -> list[str]:
         """A line for each kind of finding, with its first few cases."""
-        lines = list(self.market.warnings)
+        lines = [*self.market.warnings, *(self.summary if self.is_summarised else ())]
         for headline, found in self.by_kind():
-            examples = [self.describe(finding) for finding in found[:3]] + [""] * len(found[3:])
-            lines.append(f"{headline}: {listing(examples, 3)}.")
+            examples = [*map(self.describe, found[:_EXAMPLES]), *[""] * len(found[_EXAMPLES:])]
+            more = self.summary if found[0].kind == "late" else []
+            lines.append(" ".join([f"{headline}: {listing(examples, _EXAMPLES)}.", *more]))
         return lines
 
     @property
@@ -81,17 +101,18 @@ class Audit:
         return sum(finding.kind == "clipped" for finding in self.findings)
 
     def assets(self) -> list[dict[str, Any]]:
-        """For each asset: when it is listed, and how often its closes are missing or clipped."""
-        market, spans = self.market, self.market.listing
-        ever = spans.first <= spans.last
-        frozen = spans.status == FROZEN
+        """For each security: when it is in the universe, and how often closed or clipped."""
+        market, inside, closed = self.market, self._status != OUTSIDE, self._status == CLOSED
+        ends = inside.argmax(axis=0), market.periods - inside[::-1].argmax(axis=0)
+        when, ever = {at: market.when(at) for at in np.unique(ends).tolist()}, inside.any(axis=0)
+        first, last = ([when[at] if ever[i] else None for i, at in enumerate(e)] for e in ends)
         columns = {
-            "name": market.assets,
-            "first": [market.when(at) if ever[i] else None for i, at in enumerate(spans.first)],
-            "last": [market.when(at) if ever[i] else None for i, at in enumerate(spans.last)],
-            "gaps": (frozen[1:] & ~frozen[:-1]).sum(axis=0).tolist(),
-            "missing": frozen.sum(axis=0).tolist(),
-            "clipped": market.clipped(self.clip).sum(axis=0).tolist(),
+            "name": market.securities,
+            "first": first,
+            "last": last,
+            "gaps": (closed[0] + (closed[1:] & ~closed[:-1]).sum(axis=0)).tolist(),
+            "missing": closed.sum(axis=0).tolist(),
+            "clipped": (self._moves < 1 / self.clip).sum(axis=0).tolist(),
         }
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
@@ -120,51 +141,70 @@ class Audit:
             for kind, asset, close, detail in self.findings
         ]
 
-    def _listings(self) -> Iterator[Finding]:
-        market, spans = self.market, self.market.listing
-        for i in np.flatnonzero((spans.first > 0) | (spans.last < market.periods)):
-            asset, first, last = market.assets[i], int(spans.first[i]), int(spans.last[i])
-            if last < first:
-                yield Finding("empty", asset, 0)
-                continue
+    @property
+    def _status(self) -> Codes:
+        return self.market.listing.status[:, : len(self.market.securities)]
+
+    @cached_property
+    def _moves(self) -> Floats:
+        """A row a period: the relatives that can be booked, and NaN for the others."""
+        market = self.market
+        if market.is_always_whole:
+            return market.moves[1:]
+        moves = market.relatives[:, : len(market.securities)]
+        is_real = ~np.isnan(market.moves[1:]) | (moves != 1)
+        return np.where(is_real & (self._status[:-1] != OUTSIDE), moves, np.nan)
+
+    @cached_property
+    def _listings(self) -> list[Finding]:
+        market, inside = self.market, self._status != OUTSIDE
+        if market.is_always_whole:
+            return []
+        names = market.securities
+        found = [Finding("empty", names[i], 0) for i in np.flatnonzero(~inside.any(axis=0))]
+        for i, first, length in runs(inside):
             if first > 0:
-                yield Finding("late", asset, first)
-            if last < market.periods and market.moves[last + 1, i] == 0:
-                yield Finding("bankrupt", asset, last + 1)
-            elif last < market.periods:
-                recent = market.periods - last <= _RECENT_CLOSES
-                yield Finding("stopped" if recent else "delisted", asset, last, "last close")
+                found.append(Finding("late", names[i], first))
+            if (after := first + length) <= market.periods and market.moves[after, i] != 0:
+                kind = "delisted" if market.states[after, i] == DELISTED else "left"
+                found.append(Finding(kind, names[i], after - 1, "last close"))
+        return found
 
     def _gaps(self) -> Iterator[Finding]:
-        for i, first, length in _runs(self.market.listing.status == FROZEN, 1):
-            yield Finding("gap", self.market.assets[i], first, counted(length, "close"))
+        market, closed = self.market, self._status == CLOSED
+        is_stray: Flags = census.stray_rows(market) if self.is_summarised else np.zeros(0, bool)
+        for i, first, length in runs(closed):
+            kind = "stopped" if first + length > market.periods else "gap"
+            if market.states[first, i] == LONG_GAP and not market.long_gaps:
+                kind = "long"
+            if not (len(is_stray) and is_stray[first : first + length].all()):
+                yield Finding(kind, market.securities[i], first, counted(length, "close"))
 
     def _flat_runs(self) -> Iterator[Finding]:
-        market = self.market
-        unchanged = market.moves[:, : len(market.assets) - market.has_cash] == 1
-        unchanged[market.listing.first[: unchanged.shape[1]], np.arange(unchanged.shape[1])] = False
-        for i, first, length in _runs(unchanged, _LONG_FLAT_RUN):
-            yield Finding("flat", market.assets[i], first, counted(length, "close"))
+        for i, first, length in runs(self._moves == 1, _LONG_FLAT_RUN):
+            yield Finding("flat", self.market.securities[i], first + 1, counted(length, "close"))
 
     def _clipped(self) -> Iterator[Finding]:
-        for t, i in np.argwhere(self.market.clipped(self.clip)).tolist():
-            yield Finding(
-                "clipped", self.market.assets[i], t + 1, _size(self.market.relatives[t, i])
-            )
+        names, moves = self.market.securities, self._moves
+        for t, i in np.argwhere((moves < 1 / self.clip) | (moves == 0)).tolist():
+            if self.market.moves[t + 1, i] == 0:
+                yield Finding("bankrupt", names[i], t + 1)
+            if moves[t, i] < 1 / self.clip:
+                yield Finding("clipped", names[i], t + 1, _size(moves[t, i]))
 
     def _suspects(self) -> Iterator[Finding]:
-        market = self.market
-        big = (market.moves[1:] > np.exp(_BIG_MOVE)) | (market.moves[1:] < np.exp(-_BIG_MOVE))
+        names, moves = self.market.securities, self._moves
+        big = (moves > np.exp(_BIG_MOVE)) | (moves < np.exp(-_BIG_MOVE))
         for i in np.flatnonzero(big.any(axis=0)):
-            closes = np.flatnonzero(market.moves[:, i] > 0)[1:]
-            logs = np.log(market.moves[closes, i])
+            closes = 1 + np.flatnonzero((moves[:, i] > 0) & (self.market.moves[1:, i] > 0))
+            logs = np.log(self.market.moves[closes, i])
             # In a short or a wild series, a big move is no surprise unless it stands out.
             usual = np.median(np.abs(logs)) if len(logs) > 4 else 0.0
             reversal = -1
             for at in np.flatnonzero(np.abs(logs) > max(_BIG_MOVE, _TIMES_USUAL_MOVE * usual)):
                 kind = _suspect_kind(logs[at], logs[at + 1] if at + 1 < len(logs) else 0.0)
                 if kind and at != reversal:
-                    yield Finding(kind, market.assets[i], int(closes[at]), _size(np.exp(logs[at])))
+                    yield Finding(kind, names[i], int(closes[at]), _size(np.exp(logs[at])))
                     reversal = int(at) + 1 if kind == "spike" else -1
 
 
@@ -182,12 +222,3 @@ def _suspect_kind(log_move: float, next_log_move: float) -> str | None:
 
 def _size(move: float) -> str:
     return f"x{move:.3g}" if move >= 2 else f"{move - 1:+.1%}"
-
-
-def _runs(flags: Flags, shortest: int) -> list[list[int]]:
-    """The column, first row and length of each run of true cells down a column."""
-    columns = np.flatnonzero(flags.sum(axis=0) >= shortest) if flags.any() else np.arange(0)
-    edges = np.diff(flags[:, columns].T.astype(np.int8), prepend=np.int8(0), append=np.int8(0))
-    (which, first), (_, stop) = np.nonzero(edges == 1), np.nonzero(edges == -1)
-    runs = np.c_[columns[which], first, stop - first]
-    return runs[runs[:, 2] >= shortest].tolist()  # type: ignore[no-any-return]

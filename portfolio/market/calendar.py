@@ -1,38 +1,64 @@
 """Years, weeks and months, and the dates that bound a run."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Flags, Floats
 from portfolio.errors import InputError
+from portfolio.settings.data import Bound
 
 DAYS_PER_YEAR = 365.25
 UNDATED_PERIODS_PER_YEAR = 252.0
 
-Bound = str | int | date | None
-"""A year, month or day such as `2015`, `"2015-03"` or `"2015-03-31"`; a row if undated."""
-Span = Literal["daily", "weekly", "monthly", "quarterly"]
-SPANS: dict[str, str] = {"daily": "D", "weekly": "W", "monthly": "M", "quarterly": "Q"}
+SPANS = {"daily": "D", "weekly": "W", "monthly": "M", "quarterly": "Q", "yearly": "Y"}
+
+
+def spans_of(dates: pd.DatetimeIndex | None, span: str, option: str) -> pd.PeriodIndex:
+    """The day, week, month, quarter or year in which each date falls."""
+    if dates is None:
+        raise InputError(f"{option} {span} needs dates, and this data has none.")
+    return dates.to_period(SPANS[span])
 
 
 def opens_span(dates: pd.DatetimeIndex | None, span: str, option: str) -> Flags:
-    """For each date, whether it is the first of a new day, week, month or quarter."""
-    if dates is None:
-        raise InputError(f"{option} {span} needs dates, and this data has none.")
-    labels = dates.to_period(SPANS[span])
-    return np.r_[True, labels[1:] != labels[:-1]]  # type: ignore[no-any-return]
+    """For each date, whether it is the first of a new span."""
+    spans = spans_of(dates, span, option)
+    return np.r_[True, spans[1:] != spans[:-1]]  # type: ignore[no-any-return]
 
 
-def limits(start: Bound, end: Bound) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
+def closes_span(dates: pd.DatetimeIndex | None, span: str, preferred: Flags) -> Flags:
+    """For each date, whether it is its span's last `preferred` one, or last if none is."""
+    starts, rows = np.flatnonzero(opens_span(dates, span, "--resample")), np.arange(len(preferred))
+    closes = np.zeros(len(rows), bool)
+    closes[np.maximum.reduceat(rows + len(rows) * preferred, starts) % len(rows)] = True
+    return closes
+
+
+def limits(
+    start: Bound, end: Bound, option: str = "--start"
+) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
     """The first instant of `start` and the last of `end`, so that both are inclusive."""
-    first = None if start is None else _period(start, "--start").start_time
+    first = None if start is None else _period(start, option).start_time
     last = None if end is None else _period(end, "--end").end_time
     if first is not None and last is not None and first > last:
         raise InputError(f"--start {start} is after --end {end}. Swap them.")
     return first, last
+
+
+def labels(start: Bound, end: Bound, is_dated: bool, option: str = "--start") -> tuple[Any, Any]:
+    """`limits`; or, for undated data, the numbers of the two closes."""
+    if is_dated:
+        return limits(start, end, option)
+    try:
+        return None if start is None else int(str(start)), None if end is None else int(str(end))
+    except ValueError:
+        takes = "--start and --end take" if option == "--start" else f"{option} takes"
+        raise InputError(
+            f"This data has no dates, so {takes} the numbers of closes, from 0."
+        ) from None
 
 
 def _period(bound: str | int | date, option: str) -> pd.Period:
@@ -57,6 +83,33 @@ def instant(moment: object) -> datetime:
 
 def years_between(dates: pd.DatetimeIndex) -> Floats:
     return np.asarray(np.diff(dates) / np.timedelta64(1, "D") / DAYS_PER_YEAR)
+
+
+def days_from_first(dates: pd.DatetimeIndex) -> Floats:
+    moments = dates.to_numpy()
+    return np.asarray((moments - moments[0]) / np.timedelta64(1, "D"))
+
+
+def usual_step(dates: pd.DatetimeIndex) -> Any:
+    """From one date to the next: months, a weekday, or a fixed time."""
+    step = pd.Timedelta(pd.Series(dates).diff().median() if len(dates) > 1 else "1D")
+    days = step / pd.Timedelta(days=1)
+    if days >= 28 and abs(days / 30.44 - (months := round(days / 30.44))) < 0.1:
+        is_at_ends = dates.is_month_end.all()
+        return pd.offsets.MonthEnd(months) if is_at_ends else pd.DateOffset(months=months)
+    is_daily = days == 1 or (1 < days < 4 and len(dates) < 4)  # Few dates may span a weekend.
+    return pd.offsets.BDay() if is_daily and (dates.day_of_week < 5).all() else step
+
+
+def expected(dates: pd.DatetimeIndex, closes: int) -> pd.Timestamp:
+    """When the close that many after the last should come, holidays aside."""
+    days, recent = dates.normalize(), dates[-1000:]
+    if days.is_unique or not closes:
+        return pd.Timestamp(dates[-1] + usual_step(recent) * closes) if closes else dates[-1]
+    times = (recent - recent.normalize()).unique().sort_values()
+    later, slot = divmod(int(times.searchsorted(dates[-1] - days[-1])) + closes, len(times))
+    day: pd.Timestamp = days[-1] + usual_step(days.unique()) * later
+    return day + pd.Timedelta(times[slot])
 
 
 def spell(moment: pd.Timestamp) -> str:

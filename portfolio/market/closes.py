@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Flags, Floats
 from portfolio.errors import InputError, counted, listing
-from portfolio.market import calendar, limits
-from portfolio.market.calendar import Bound, spell
+from portfolio.market import calendar, limits, states
+from portfolio.market.calendar import spell
 from portfolio.market.market import Market, has_close
+from portfolio.market.panels import MOVES, STATES, Panel
+from portfolio.settings.data import Bound, Kind
 
-Kind = Literal["prices", "returns", "percent", "relatives"]
 Refuse = Callable[[Flags, str], None]
 
 
@@ -26,7 +26,10 @@ def market_from(
     start: Bound = None,
     end: Bound = None,
 ) -> Market:
-    """The rows are dated if `table` has a DatetimeIndex, and are taken in order if not."""
+    """The rows are dated if `table` has a DatetimeIndex, and are taken in order if not.
+
+    The market holds all of them. Only from `start` to `end` must every close be possible.
+    """
     limits.check_shape(*table.shape, source)
     assets = tuple(str(name).strip() for name in table.columns.tolist())
     if not assets:
@@ -52,11 +55,11 @@ def market_from(
             raise InputError(f"{source}: {assets[column]} is {value:g} {where}{problem}")
 
     if kind == "prices":
-        moves = _moves_of_closes(values, refuse)
+        moves = moves_of_closes(values, refuse)
     else:
         moves = _moves_of_returns(values, kind, refuse)
         if dates is not None and not np.isnan(moves[0]).all():
-            dates = dates.insert(0, _date_before(dates))
+            dates = dates.insert(0, dates[0] - calendar.usual_step(dates))
             notes += (f"The first return is taken to start on {spell(dates[0])}.",)
         elif dates is not None:
             moves = moves[1:]
@@ -64,7 +67,11 @@ def market_from(
         kept = has_close(moves)
         moves, dates = moves[kept], None if dates is None else dates[kept]
     traded = (table.copy(deep=False),) if kind == "prices" else ()
-    return Market(moves, assets, dates, source, notes, warnings, traded=traded).between(start, end)
+    panels = {
+        MOVES: Panel(moves, "product"),
+        STATES: Panel(states.judge(moves, dates, zero_is_final=kind == "prices"), "last"),
+    }
+    return Market(panels, assets, dates, source, notes, warnings, traded=traded)
 
 
 def in_date_order(table: pd.DataFrame, source: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -99,7 +106,7 @@ def repeat_warning(dates: pd.DatetimeIndex) -> str:
     return f"{counted(len(dates), 'repeated row')} counted once ({listing(spelled, 3)})."
 
 
-def _moves_of_closes(closes: Floats, refuse: Refuse) -> Floats:
+def moves_of_closes(closes: Floats, refuse: Refuse) -> Floats:
     moves = np.empty(closes.shape)
     if closes.size and closes.min() > 1e-150 and closes.max() < 1e150:
         moves[0] = 1.0
@@ -127,8 +134,6 @@ def _moves_of_returns(values: Floats, kind: Kind, refuse: Refuse) -> Floats:
     present = ~np.isnan(moves)
     started = np.flatnonzero(present.any(axis=0))
     moves[present.argmax(axis=0)[started] - 1, started] = 1.0
-    # After a total loss, later returns apply to nothing.
-    moves[np.logical_or.accumulate(moves == 0) & present] = 0.0
     return moves
 
 
@@ -139,16 +144,3 @@ def _refuse_revival(closes: Floats, refuse: Refuse) -> None:
             zero & positive_later,
             " but has a price again later. If it did not trade, empty that cell.",
         )
-
-
-def _date_before(dates: pd.DatetimeIndex) -> pd.Timestamp:
-    """One usual step before the first date."""
-    step = pd.Series(dates).diff().median() if len(dates) > 1 else pd.Timedelta(days=1)
-    days = pd.Timedelta(step) / pd.Timedelta(days=1)
-    if days >= 28 and abs(days / 30.44 - (months := round(days / 30.44))) < 0.1:
-        if dates.is_month_end.all():
-            return dates[0] - pd.offsets.MonthEnd(months)
-        return dates[0] - pd.DateOffset(months=months)
-    if days == 1 and (dates.day_of_week < 5).all():
-        return dates[0] - pd.offsets.BDay()
-    return dates[0] - pd.Timedelta(step)

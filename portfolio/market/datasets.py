@@ -1,7 +1,6 @@
 """Named data sets: the packaged sample, and the six classic sets of the literature."""
 
 import os
-from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -71,6 +70,8 @@ _CLASSICS = {
 }
 CLASSICS = tuple(_CLASSICS)
 NAMES = ("sample", *CLASSICS)
+YAHOO = "Yahoo Finance"
+"""The source of downloaded markets."""
 
 
 def cache_folder() -> Path:
@@ -105,7 +106,7 @@ def dataset(name: str) -> Market:
     # Some sets were published as short decimals. Restoring them keeps their exact ties.
     published = market.moves.round(10)
     is_decimal = np.abs(published - market.moves).max() < 1e-14
-    return replace(market, moves=published) if is_decimal else market
+    return market.with_values(moves=published) if is_decimal else market
 
 
 def _locate(name: str, classic: _Classic) -> Path:

@@ -33,8 +33,8 @@ def join(frames: list[pd.DataFrame], source: str) -> tuple[pd.DataFrame, tuple[s
             merged, repeats = in_date_order(pd.concat(pieces).to_frame(), source)
         except InputError as error:
             raise InputError(
-                f"{error} Or, if these tables are not parts of one history, pick a sheet with "
-                "--sheet or each file's close with --price-column."
+                f"{error.message} Or, if these tables are not parts of one history, pick a "
+                "sheet with --sheet or each file's close with --price-column."
             ) from None
         columns.append(merged.reindex(dates))
         warnings += repeats

@@ -1,63 +1,57 @@
-"""When each asset is listed, frozen or gone, and the relatives that follow from that."""
+"""What an account and a strategy meet: each asset's status at every close, and its relatives."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Codes, Flags, Floats, Ints
-from portfolio.errors import InputError
+from portfolio.arrays import Codes, Flags, Floats
+from portfolio.market.states import CLOSED, DELISTED, OPEN
 
-TRADABLE, FROZEN, UNLISTED = 0, 1, 2
+OUTSIDE = 2
+"""The status of what is not in the universe. The others are `OPEN` and `CLOSED`."""
+_STATUS_BY_STATE = np.array([OPEN, CLOSED, OUTSIDE, OUTSIDE, CLOSED], np.int8)
 
 
-@dataclass(frozen=True)
-class Listing:
-    """Each asset's status at every close, and its relative in every period."""
+class Listing(NamedTuple):
+    """A column an asset: the securities, and then any cash."""
 
     status: Codes
+    """A row a close."""
     relatives: Floats
-    first: Ints
-    """Each asset's first close."""
-    last: Ints
-    """Each asset's last listed close; before `first` if it is never listed."""
+    """A row a period. An absent asset has the universe's mean, which nothing is booked on."""
 
 
-def listing_of(moves: Floats, delisting_return: float) -> Listing:
-    closes, n = moves.shape
-    if moves.min() > 0:
-        always = np.zeros(moves.shape, np.int8)
-        return Listing(always, moves[1:], np.zeros(n, np.int64), np.full(n, closes - 1))
+def listing_of(
+    moves: Floats,
+    states: Codes,
+    members: Flags | None,
+    delisting_return: float,
+    cash_growth: Floats | None,
+) -> Listing:
+    relatives = moves[1:]
+    if cash_growth is not None:
+        relatives = np.column_stack([relatives, cash_growth])
+    status, n = np.zeros((len(moves), relatives.shape[1]), np.int8), moves.shape[1]
+    if members is None and not states.any():
+        return Listing(status, relatives)
 
-    quoted, worthless = ~np.isnan(moves), moves == 0
-    bankrupt = worthless.any(axis=0)
-    first = quoted.argmax(axis=0)
-    last = np.where(quoted.any(axis=0), closes - 1 - quoted[::-1].argmax(axis=0), -1)
-    last = np.where(bankrupt, worthless.argmax(axis=0) - 1, last)
-    rows = np.arange(closes)[:, None]
-    listed = (first <= rows) & (rows <= last)
-
-    relatives = np.where(quoted[1:], moves[1:], 1.0)
-    delisted = np.flatnonzero(~bankrupt & (first <= last) & (last < closes - 1))
-    relatives[last[delisted], delisted] = 1 + delisting_return
-    fill_unlisted(relatives, listed[:-1])
-    return Listing(status_of(listed, quoted), relatives, first, last)
-
-
-def status_of(listed: Flags, quoted: Flags) -> Codes:
-    return np.where(listed, np.where(quoted, np.int8(TRADABLE), np.int8(FROZEN)), np.int8(UNLISTED))
-
-
-def fill_unlisted(relatives: Floats, listed: Flags) -> None:
-    """Give unlisted assets the mean relative of the listed ones, in place."""
-    members = listed.sum(axis=1, keepdims=True)
-    total = relatives.sum(axis=1, keepdims=True, where=listed)
-    mean = np.divide(total, members, out=np.ones_like(total), where=members > 0)
-    np.copyto(relatives, mean, where=~listed)
+    relatives = np.where(np.isnan(relatives), 1.0, relatives)
+    status[:, :n] = _STATUS_BY_STATE[states]
+    absent = status[:-1] == OUTSIDE
+    if delisting_return:
+        relatives[:, :n][states[1:] == DELISTED] *= 1 + delisting_return
+    if members is not None:
+        status[:, :n][~members] = OUTSIDE
+    np.copyto(relatives, universe_mean(relatives, status[:-1] != OUTSIDE)[:, None], where=absent)
+    return Listing(status, relatives)
 
 
-def check_delisting_return(delisting_return: float) -> None:
-    if not -1 <= delisting_return < np.inf:
-        raise InputError(
-            f"--delisting-return must be at least -1, not {delisting_return}. "
-            "It is a fraction: -0.3 is a loss of 30%."
-        )
+def universe_mean(relatives: Floats, universe: Flags) -> Floats:
+    """Each period's growth of equal weights over the universe; 1 where that is empty."""
+    size = universe.sum(axis=1)
+    total = np.einsum("ti,ti->t", relatives, universe)
+    return np.asarray(np.divide(total, size, out=np.ones_like(total), where=size > 0))
+
+
+def cash_growth(rate: float, years: Floats) -> Floats:
+    return (1 + rate) ** years

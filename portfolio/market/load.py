@@ -4,67 +4,47 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from portfolio import progress
-from portfolio.errors import InputError, counted, listing, unknown
+from portfolio.errors import InputError, counted, listing
 from portfolio.market import kinds, limits
-from portfolio.market.calendar import Bound
-from portfolio.market.closes import Kind, market_from
+from portfolio.market.closes import market_from
 from portfolio.market.files import sheets, vocabulary
 from portfolio.market.files.content import STANDARD_INPUT
 from portfolio.market.files.dates import AmbiguousDatesError, local_time
 from portfolio.market.files.shapes import quotes_in
-from portfolio.market.files.table import DateOrder, Hints, Mark, Quotes, Table
+from portfolio.market.files.table import Quotes, Table
 from portfolio.market.joining import join
-from portfolio.market.market import Market, find_asset
+from portfolio.market.market import Market
+from portfolio.market.names import find_asset
+from portfolio.market.universe import with_universe
+from portfolio.settings.data import Dates, Hints, Universe
+from portfolio.settings.declaring import with_keywords
 
 Place = str | PathLike[str]
 
 
+@with_keywords
 def load(
     source: Place | Sequence[Place] | pd.DataFrame | pd.Series,
     assets: Iterable[str] | None = None,
     *,
-    start: Bound = None,
-    end: Bound = None,
-    kind: Kind | None = None,
-    date_column: str | None = None,
-    asset_column: str | None = None,
-    price_column: str | None = None,
-    date_order: DateOrder | None = None,
-    decimal: Mark | None = None,
-    sheet: str | None = None,
+    dates: Dates,
+    hints: Hints,
+    universe: Universe,
 ) -> Market:
     """Read prices that are wide, long, or one file an asset.
 
     Args:
         source: A file, a folder, several of them, `"-"` for standard input, or a DataFrame.
         assets: Keeps only these, in this order.
-        start: The first close to use.
-        end: The last close to use.
-        kind: What the numbers are. Without it they must look like prices.
-        date_column: With the next two, names a column that would not be recognised.
-        asset_column: The column of names in a long table.
-        price_column: The column to use as the close.
-        date_order: Settles dates such as 01/02/03.
-        decimal: Settles numbers such as 1,234.
-        sheet: The one sheet of a workbook to read.
 
     >>> load(pd.DataFrame({"A": [100, 110], "B": [50, 40]})).relatives
     array([[1.1, 0.8]])
     """
-    for option, value, choices in [
-        ("kind", kind, Kind),
-        ("date-order", date_order, DateOrder),
-        ("decimal", decimal, Mark),
-    ]:
-        if value is not None and value not in get_args(choices):
-            raise unknown(f"--{option}", value, get_args(choices))
-    hints = Hints(kind, date_column, asset_column, price_column, date_order, decimal, sheet)
     tables: list[Table] = []
     if isinstance(source, pd.DataFrame | pd.Series):
         name, frame = "the DataFrame", pd.DataFrame(source)
@@ -73,7 +53,7 @@ def load(
             index = (
                 local_time(pd.DatetimeIndex(frame.index)) if dated else pd.RangeIndex(len(frame))
             )
-            found = [Quotes(frame if index is frame.index else frame.set_axis(index), kind)]
+            found = [Quotes(frame if index is frame.index else frame.set_axis(index), hints.kind)]
         else:
             tables = [sheets.table_of_frame(frame, name, "price")]
             found = list(quotes_in(tables[0], hints))
@@ -99,17 +79,17 @@ def load(
     notes = dict.fromkeys([*_field_notes(found), *(note for t in tables for note in t.notes)])
     warnings += tuple(dict.fromkeys(warning for table in tables for warning in table.warnings))
     market = market_from(
-        values, name, found[0].kind or "prices", tuple(notes), warnings, start, end
+        values, name, found[0].kind or "prices", tuple(notes), warnings, dates.start, dates.end
     )
     if traded := [quotes.traded for quotes in found if quotes.traded is not None]:
-        return replace(market, traded=(*traded, *market.traded))
-    return market
+        market = replace(market, traded=(*traded, *market.traded))
+    return with_universe(market, universe).between(dates.start, dates.end)
 
 
 def _is_plainly_wide(frame: pd.DataFrame, hints: Hints) -> bool:
     """Whether there is nothing to work out: numbers only, under names that mean nothing else."""
     is_simple = (
-        hints == Hints(hints.kind)
+        hints.changed().keys() <= {"kind"}
         and hints.kind not in ("returns", "percent")
         and isinstance(frame.index, pd.DatetimeIndex | pd.RangeIndex)
         and frame.columns.nlevels == 1

@@ -1,8 +1,7 @@
-"""The market: how every asset moved from each close to the next."""
+"""The market: named panels of closes by securities, and the ways to cut them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
 from typing import Self
@@ -10,39 +9,44 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Flags, Floats, Ints
-from portfolio.errors import InputError, counted, listing, unknown
+from portfolio.arrays import Codes, Flags, Floats
+from portfolio.errors import InputError, counted, listing
 from portfolio.market import calendar
-from portfolio.market.listing import TRADABLE, UNLISTED, Listing, check_delisting_return, listing_of
-
-DEFAULT_CLIP = 10.0
+from portfolio.market.listing import OUTSIDE, Listing, cash_growth, listing_of
+from portfolio.market.names import cash_name, find_asset
+from portfolio.market.panels import MEMBERS, MOVES, STATES, Panel
+from portfolio.market.states import CLOSED, LONG_GAP, OPEN, runs
+from portfolio.settings.data import Bound, LongGaps, Universe
+from portfolio.settings.trading import DEFAULT_CLIP, RunSettings, Span
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Market:
     """Price history, from `pf.load`, `pf.download` or `pf.dataset`. Methods return new markets."""
 
-    moves: Floats
-    """A row a close: each close over that asset's previous one, NaN where it has none."""
-    assets: tuple[str, ...]
+    panels: Mapping[str, Panel]
+    """Always the moves and the states. Whatever cuts, hashes or shocks a market does so to all."""
+    securities: tuple[str, ...]
     dates: pd.DatetimeIndex | None
     source: str
     notes: tuple[str, ...] = ()
     """How the source was read."""
     warnings: tuple[str, ...] = ()
     """What was doubtful in reading it."""
+    long_gaps: LongGaps | None = None
     delisting_return: float = 0.0
     cash_rate: float | None = None
-    """Set if the last asset is the cash added by `with_cash`."""
-    resampled: str | None = None
+    cash_periods_per_year: float | None = None
+    """If set, every period earns the same interest, whatever the dates."""
     first_row: int = 0
     """The number of close 0 in an undated source."""
     traded: tuple[pd.DataFrame, ...] = ()
-    """Tables of the prices at which shares changed hands, the best source first."""
+    """Tables of the prices at which shares changed hands, the best source first. For orders."""
     currency: str | None = None
 
     def __post_init__(self) -> None:
-        self.moves.flags.writeable = False
+        for panel in self.panels.values():
+            panel.values.flags.writeable = False
         if len(self.moves) < 2:
             found = counted(len(self.moves), "usable close")
             raise InputError(f"A backtest needs two closes or more, and {self.source} has {found}.")
@@ -63,13 +67,28 @@ class Market:
             return f"close {self.first_row + close}"
         return calendar.spell(self.dates[close])
 
+    @cached_property
+    def assets(self) -> tuple[str, ...]:
+        """What a strategy can weigh: the securities, and then any cash."""
+        return self.securities + (() if self.cash_rate is None else (cash_name(self.securities),))
+
+    @property
+    def moves(self) -> Floats:
+        """Each close over that security's previous one; NaN where it has none."""
+        return self.panels[MOVES].values
+
+    @property
+    def states(self) -> Codes:
+        return self.panels[STATES].values
+
+    @property
+    def members(self) -> Flags | None:
+        """None if everything is always a member."""
+        return self.panels[MEMBERS].values if MEMBERS in self.panels else None
+
     @property
     def periods(self) -> int:
         return len(self.moves) - 1
-
-    @property
-    def has_cash(self) -> bool:
-        return self.cash_rate is not None
 
     @property
     def index(self) -> pd.Index:
@@ -90,77 +109,62 @@ class Market:
         return "undated" if self.dates is None else calendar.frequency(self.dates)
 
     @cached_property
+    def interest(self) -> Floats:
+        """The factor by which each period grows money that is not invested."""
+        if self.dates is None or self.cash_periods_per_year or not self.cash_rate:
+            years = np.full(self.periods, 1 / (self.cash_periods_per_year or self.periods_per_year))
+        else:
+            years = calendar.years_between(self.dates)
+        return cash_growth(self.cash_rate or 0.0, years)
+
+    @cached_property
     def listing(self) -> Listing:
-        listing = listing_of(self.moves, self.delisting_return)
-        listing.status.flags.writeable = listing.relatives.flags.writeable = False
-        return listing
+        cash = None if self.cash_rate is None else self.interest
+        found = listing_of(self.moves, self.states, self.members, self.delisting_return, cash)
+        found.status.flags.writeable = found.relatives.flags.writeable = False
+        return found
 
     @property
     def relatives(self) -> Floats:
-        """The true relatives, a row a period. An unlisted asset has the listed ones' mean."""
+        """The true relatives, a row a period. An absent asset has the universe's mean."""
         return self.listing.relatives
 
-    def can_buy(self, closes: int | slice | Ints) -> Flags:
-        """For each of these closes, whether any asset is tradable."""
-        return np.asarray((self.listing.status[closes] == TRADABLE).any(axis=-1))
+    @cached_property
+    def universe(self) -> Flags:
+        """For each close, which assets are members that are open or closed."""
+        return np.asarray(self.listing.status != OUTSIDE)
+
+    @cached_property
+    def is_always_whole(self) -> bool:
+        """Whether every asset is in the universe at every close."""
+        return bool(self.listing.status.max() < OUTSIDE)
 
     def ratios(self, clip: float = DEFAULT_CLIP) -> Floats:
         """What strategies learn from: the relatives, raised to at least `1 / clip`."""
         return np.maximum(self.relatives, 1 / clip)
 
-    def clipped(self, clip: float = DEFAULT_CLIP) -> Flags:
-        """Which listed assets' relatives `ratios` raises."""
-        listed: Flags = self.listing.status[:-1] != UNLISTED
-        return listed & (self.relatives < 1 / clip)
-
-    def moments(self) -> list[datetime] | None:
-        return None if self.dates is None else list(self.dates.to_pydatetime())
-
-    def last_prices(self) -> Floats:
-        """What each asset last traded at, unadjusted where the source says. NaN if it does not."""
-        prices = pd.Series(np.nan, self.assets)
-        for table in self.traded:
-            rows = table[table.index <= self.index[-1]].sort_index(kind="stable")
-            rows = rows.rename(columns=lambda name: str(name).strip())
-            prices = prices.fillna(rows.ffill().iloc[-1]) if len(rows) else prices
-        return np.asarray(prices, np.float64)
-
-    def staleness(self) -> list[str]:
-        """A warning, if a newer close than the last must exist by now."""
-        if self.dates is None:
-            return []
-        age = pd.Timestamp.now() - self.dates[-1]
-        if age < pd.Series(self.dates).diff().median() + pd.Timedelta(days=4):
-            return []
-        return [f"The prices are stale: the last close is {counted(age.days, 'day')} old."]
-
     def digest(self) -> str:
-        """A SHA-256 of the names, dates and relatives."""
+        """A SHA-256 of the names, dates and panels, and of the rules that turn them to returns."""
         labels = self.index.to_numpy(np.int64 if self.dates is None else "datetime64[us]")
-        hashed = sha256(repr(self.assets).encode() + labels.tobytes())
-        for numbers in (self.relatives, self.listing.status):
-            hashed.update(np.ascontiguousarray(numbers).data)
+        rules = self.delisting_return, self.cash_rate, self.cash_periods_per_year
+        hashed = sha256(repr((self.assets, rules)).encode() + labels.tobytes())
+        for name, panel in sorted(self.panels.items()):
+            hashed.update(name.encode())
+            hashed.update(panel.content())
         return hashed.hexdigest()
 
     def select(self, names: Iterable[str]) -> Self:
-        """Only these assets, in this order."""
-        columns = list(dict.fromkeys(find_asset(name, self.assets) for name in names))
-        assets = tuple(self.assets[column] for column in columns)
-        cash_stays = self.has_cash and assets[-1:] == self.assets[-1:]
-        moves = np.ascontiguousarray(self.moves[:, columns])
-        chosen = replace(
-            self, moves=moves, assets=assets, cash_rate=self.cash_rate if cash_stays else None
-        )
-        if not (is_period := has_close(moves)).any():
-            raise InputError(f"{self.source} has no close for {listing(assets)} ({self.span()}).")
-        return chosen._keep(is_period)
+        """Only these securities, in this order."""
+        columns = list(dict.fromkeys(find_asset(name, self.securities) for name in names))
+        securities = tuple(self.securities[column] for column in columns)
+        chosen = self.with_each(lambda panel: panel.part(columns=columns), securities=securities)
+        return chosen.on_trading_dates()
 
-    def between(self, start: calendar.Bound = None, end: calendar.Bound = None) -> Self:
+    def between(self, start: Bound = None, end: Bound = None) -> Self:
         """Only the closes from `start` to `end`, both inclusive."""
         if start is None and end is None:
             return self
-        bounds = _row_limits(start, end) if self.dates is None else calendar.limits(start, end)
-        rows = self.index.slice_indexer(*bounds)
+        rows = self.index.slice_indexer(*calendar.labels(start, end, self.dates is not None))
         if len(kept := self.index[rows]) < 2:
             raise InputError(
                 f"{self.source} has {counted(len(kept), 'close')} from {start or 'its start'} to "
@@ -173,18 +177,28 @@ class Market:
         """Only these closes, by position."""
         dates = None if self.dates is None else self.dates[rows]
         first_row = self.first_row + int(rows.start or 0)
-        return replace(self, moves=self.moves[rows], dates=dates, first_row=first_row)
+        return self.with_each(lambda panel: panel.part(rows), dates=dates, first_row=first_row)
 
-    def resample(self, span: calendar.Span) -> Self:
-        """Only each asset's last close of every day, week, month or quarter."""
-        if span not in calendar.SPANS:
-            raise unknown("--resample span", span, calendar.SPANS)
-        closes_span = np.r_[calendar.opens_span(self.dates, span, "--resample")[1:], True]
-        return replace(self._keep(closes_span), resampled=span)
+    def resample(self, span: Span) -> Self:
+        """Only the last close of every day, week, month, quarter or year."""
+        self.refuse_long_gaps()
+        span = RunSettings(resample=span).resample or span
+        return self._keep(calendar.closes_span(self.dates, span, self.is_shared_day()))
+
+    def is_shared_day(self) -> Flags:
+        """False for a Saturday or Sunday on which some of the universe never trades."""
+        shared = np.ones(len(self.moves), bool)
+        for weekday in (5, 6) if self.dates is not None else ():
+            rows = np.flatnonzero(pd.DatetimeIndex(self.index).day_of_week == weekday)
+            status = self.listing.status[rows, : len(self.securities)]
+            rests = ~np.logical_or.accumulate(self.states[rows] == OPEN)
+            shared[rows] = ~((status == CLOSED) & rests).any(axis=1)
+        return shared
 
     def common_dates(self) -> Self:
-        """Only the dates on which every asset has a close."""
-        shared = np.asarray(~np.isnan(self.moves).any(axis=1))
+        """Only the dates on which every member has a close."""
+        missing = np.isnan(self.moves)
+        shared = np.asarray(~(missing if self.members is None else missing & self.members).any(1))
         if shared.sum() < 2:
             raise InputError(
                 f"The assets of {self.source} share {counted(int(shared.sum()), 'date')}, and a "
@@ -192,70 +206,56 @@ class Market:
             )
         return self._keep(shared)
 
+    def on_trading_dates(self) -> Self:
+        """Without the dates on which no member has a close, which are not periods."""
+        if not (is_period := has_close(self.moves, self.members)).any():
+            which = listing(self.securities) if self.members is None else "any member"
+            raise InputError(f"{self.source} has no close for {which} ({self.span()}).")
+        return self._keep(is_period)
+
+    def refuse_long_gaps(self) -> None:
+        """Unless the user has said what they are."""
+        if self.long_gaps or self.states.max() < LONG_GAP:
+            return
+        (i, first, length), *others = runs(self.states == LONG_GAP)
+        more = f" There {'is' if len(others) == 1 else 'are'} {len(others):,} more." * bool(others)
+        raise InputError(
+            f"{self.source}: {self.securities[i]} has no close from {self.when(first)} to "
+            f"{self.when(first + length - 1)}, in a gap of over 90 days.{more} Add --long-gaps "
+            "halt if it could not be sold meanwhile, or --long-gaps exit if it was out of an index."
+        )
+
     def with_delisting_return(self, delisting_return: float) -> Self:
         """Book this return, such as -0.3, in the period in which an asset's closes end."""
-        check_delisting_return(delisting_return)
-        return replace(self, delisting_return=float(delisting_return))
+        checked = Universe(delisting_return=delisting_return).delisting_return
+        return replace(self, delisting_return=checked or 0.0)
 
     def with_cash(self, rate: float, periods_per_year: float | None = None) -> Self:
         """Add an asset that earns the annual `rate` for the time that passes, and trades free."""
-        check_annual_rate("--cash", rate)
-        if self.dates is None or periods_per_year is not None:
-            years = np.full(self.periods, 1 / (periods_per_year or self.periods_per_year))
-        else:
-            years = calendar.years_between(self.dates)
-        name = cash_name(self.assets)
-        moves = np.c_[self.moves, np.r_[1.0, (1 + rate) ** years]]
-        return replace(self, moves=moves, assets=(*self.assets, name), cash_rate=rate)
+        checked = RunSettings(cash=rate, periods_per_year=periods_per_year)
+        return replace(self, cash_rate=checked.cash, cash_periods_per_year=checked.periods_per_year)
+
+    def with_values(self, **values: np.ndarray) -> Self:
+        """With other values in these panels."""
+        changed = {name: self.panels[name]._replace(values=new) for name, new in values.items()}
+        return replace(self, panels={**self.panels, **changed})
+
+    def with_each(self, change: Callable[[Panel], Panel], **fields: object) -> Self:
+        """With `change` made to every panel."""
+        panels = {name: change(panel) for name, panel in self.panels.items()}
+        return replace(self, panels=panels, **fields)  # type: ignore[arg-type]
 
     def _keep(self, kept: Flags) -> Self:
-        """Drop closes, carrying their moves into the next close that stays."""
+        """Drop closes, merging them into the next close that stays."""
         if kept.all():
             return self
         rows = np.flatnonzero(kept)
-        moves, starts = self.moves[: rows[-1] + 1], np.r_[0, rows[:-1] + 1]
-        missing = np.isnan(moves)
-        carried = np.multiply.reduceat(np.where(missing, 1.0, moves), starts)
-        carried[np.logical_and.reduceat(missing, starts)] = np.nan
-        return replace(self, moves=carried, dates=None if self.dates is None else self.dates[rows])
+        dates = None if self.dates is None else self.dates[rows]
+        first_row = self.first_row + int(rows[0])
+        return self.with_each(lambda panel: panel.merged(rows), dates=dates, first_row=first_row)
 
 
-def find_asset(name: object, assets: tuple[str, ...]) -> int:
-    """An asset's position. Letter case matters only where it tells two assets apart."""
-    text = str(name).strip()
-    if text in assets:
-        return assets.index(text)
-    matches = [at for at, asset in enumerate(assets) if asset.casefold() == text.casefold()]
-    if len(matches) != 1:
-        raise unknown("asset", text, assets)
-    return matches[0]
-
-
-def cash_name(assets: tuple[str, ...]) -> str:
-    """CASH, unless an asset is called that."""
-    name = "CASH"
-    while name.casefold() in map(str.casefold, assets):
-        name += "*"
-    return name
-
-
-def has_close(moves: Floats) -> Flags:
-    """For each row, whether any asset has a close. A row without one is not a period."""
-    return np.asarray(~np.isnan(moves).all(axis=1))
-
-
-def check_annual_rate(option: str, rate: float) -> None:
-    if not -1 < rate < 1:
-        raise InputError(
-            f"{option} must lie between -1 and 1, not {rate:g}. It is a fraction a year: "
-            "0.04 is 4%."
-        )
-
-
-def _row_limits(start: calendar.Bound, end: calendar.Bound) -> tuple[int | None, ...]:
-    try:
-        return tuple(None if bound is None else int(str(bound)) for bound in (start, end))
-    except ValueError:
-        raise InputError(
-            "This data has no dates, so --start and --end take the numbers of closes, from 0."
-        ) from None
+def has_close(moves: Floats, members: Flags | None = None) -> Flags:
+    """For each row, whether any member has a close."""
+    quoted = ~np.isnan(moves)
+    return np.asarray((quoted if members is None else quoted & members).any(axis=-1))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,12 +14,13 @@ from portfolio import output
 from portfolio.analysis.comparison import Comparison
 from portfolio.analysis.hindsight import wealth_of
 from portfolio.arrays import Floats
-from portfolio.engine.simulate import Track
 from portfolio.errors import InputError
+from portfolio.report import reproduce
+from portfolio.settings import config
 from portfolio.version import __version__
 
 FORMAT = 1
-_MANIFEST = "run.json"
+_MANIFEST, _CONFIG = "run.json", "run.toml"
 _TABLES = ("wealth", "log_wealth", "weights", "trades", "relatives", "metrics")
 Columns = Iterable[tuple[str, Sequence[object] | np.ndarray]]
 
@@ -27,16 +28,20 @@ Columns = Iterable[tuple[str, Sequence[object] | np.ndarray]]
 def check_folder(folder: Path) -> None:
     """An earlier export may be replaced. Other files of the same names may not."""
     paths = [folder / _MANIFEST, *(folder / f"{name}.csv" for name in _TABLES)]
-    for path in paths:
+    for path in (*paths, settings := folder / _CONFIG):
         output.check_writable(path)
     is_ours = paths[0].exists() and b'"export_format"' in paths[0].read_bytes()
-    if not is_ours and (taken := [path for path in paths if path.exists()]):
+    taken = [path for path in paths if path.exists() and not is_ours]
+    if settings.exists() and not settings.read_bytes().startswith(config.HEADER.strip().encode()):
+        taken.append(settings)
+    if taken:
         raise InputError(
             f"{taken[0]} is not from an export, and would be lost. Choose another folder."
         )
 
 
-def write(result: Comparison, folder: Path) -> None:
+def write(result: Comparison, folder: Path, typed: Mapping[str, object] | None = None) -> Path:
+    """`typed` has the source and strategies as the command line named them."""
     check_folder(folder)
     exporter = _Exporter(result)
     described = {
@@ -47,6 +52,8 @@ def write(result: Comparison, folder: Path) -> None:
     with ExitStack() as drafts:  # No file takes its place until all are written.
         manifest = drafts.enter_context(output.replacing(folder / _MANIFEST))
         manifest.write_text(json.dumps(described | result.to_dict(), indent=2), "utf-8")
+        settings = config.text_of(reproduce.config_of(result, typed or {}), folder)
+        drafts.enter_context(output.replacing(folder / _CONFIG)).write_text(settings, "utf-8")
         for name in _TABLES:
             draft = drafts.enter_context(output.replacing(folder / f"{name}.csv"))
             with draft.open("wb") as file:
@@ -56,6 +63,7 @@ def write(result: Comparison, folder: Path) -> None:
                     arrays = tuple(pa.array(array, from_pandas=True) for array in arrays)
                     table = pa.table(list(arrays), names=list(map(inert, headings)))
                     csv.write_csv(table, file, csv.WriteOptions(include_header=at == 0))
+    return folder
 
 
 def inert(text: str) -> str:
@@ -72,8 +80,9 @@ class _Exporter:
 
     def __init__(self, result: Comparison) -> None:
         self._result, self._market = result, result.market
-        index = self._market.index
-        self._closes = np.asarray(index if self._market.dates is None else index.astype(str))
+        index = result.experiment.whole.index
+        self._all_closes = np.asarray(index if self._market.dates is None else index.astype(str))
+        self._closes = self._all_closes[-len(self._market.index) :]
 
     def log_wealth(self) -> Iterator[Columns]:
         yield [("date", self._closes), *self._result.paths.items()]
@@ -87,14 +96,15 @@ class _Exporter:
 
     def weights(self) -> Iterator[Columns]:
         for name, track in self._result.tracks.items():
-            decided = ("decision_date", self._closes[track.decided[:-1]])
+            decided = ("decision_date", self._all_closes[track.decided[:-1]])
             yield [self._named(name), decided, *self._period(), *self._by_asset(track.weights)]
 
     def trades(self) -> Iterator[Columns]:
         for name, track in self._result.tracks.items():
-            wealth, made = wealth_of(track.log_wealth[:-1]), track.turnover > 0
+            wealth, trades = wealth_of(track.log_wealth[:-1]), track.trades()
+            made = track.turnover > 0
             with np.errstate(invalid="ignore"):
-                values = self._by_asset(self._changes(track) * wealth[:, None])
+                values = self._by_asset(trades * wealth[:, None])
                 columns = [
                     self._named(name),
                     ("date", self._closes[:-1]),
@@ -107,14 +117,6 @@ class _Exporter:
         summary = self._result.summary()
         names = ("strategy", [inert(name) for name in summary.index])
         yield [names, *((str(key), column.to_numpy()) for key, column in summary.items())]
-
-    def _changes(self, track: Track) -> Floats:
-        """The value of each asset bought, as a fraction of wealth before the trade."""
-        before = np.zeros_like(track.weights)
-        before[1:] = (track.weights * self._market.relatives)[:-1]
-        before[1:] /= np.maximum(before[1:].sum(axis=1, keepdims=True), np.finfo(float).tiny)
-        changes = track.weights * (1 - track.cost[:, None]) - before
-        return np.where(np.abs(changes) < 1e-15, 0.0, changes)
 
     def _named(self, name: str) -> tuple[str, np.ndarray]:
         return "strategy", np.full(self._market.periods, inert(name), object)

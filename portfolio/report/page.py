@@ -10,8 +10,9 @@ from portfolio import progress
 from portfolio.analysis import history, reality
 from portfolio.analysis.comparison import Comparison
 from portfolio.errors import counted, listing
+from portfolio.market.datasets import YAHOO
 from portfolio.market.market import Market
-from portfolio.report import inline, prose, table, words
+from portfolio.report import inline, prose, reproduce, table, words
 from portfolio.report.charts import CHARTS
 from portfolio.report.charts.canvas import INK, looks_of
 from portfolio.version import __version__
@@ -53,7 +54,7 @@ def render(result: Comparison, command: str | None = None) -> str:
         result=result,
         looks=looks_of(result),
         drawings=drawings,
-        command=command or prose.python_call(result),
+        command=command or reproduce.python_call(result),
     )
 
 
@@ -63,7 +64,7 @@ def fill(template: str, market: Market, **values: object) -> str:
 
 def _title(market: Market) -> str:
     """A data set's or file's name, or else the assets'."""
-    if market.source in ("Yahoo Finance", "the DataFrame", "standard input"):
+    if market.source in (YAHOO, "the DataFrame", "standard input"):
         return listing(market.assets, 4)
     return ", ".join(Path(part).name or part for part in market.source.split(", "))
 

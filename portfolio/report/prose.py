@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from portfolio.analysis.comparison import Comparison
-from portfolio.engine.trading import Trading
 from portfolio.errors import counted, listing
 from portfolio.market.market import Market
 from portfolio.report.words import basis_points, number, percent, wealth
+from portfolio.settings.trading import NEVER, Trading
 from portfolio.strategies import BAH
 
 _SAME = 1e-9
@@ -26,8 +25,10 @@ def rules_of(trading: Trading, market: Market) -> str:
         costs = f"costs of {trading.cost_bps:g} bp" if trading.cost_bps else "no costs"
     schedule = trading.rebalance
     if isinstance(schedule, int):
-        schedule = f"every {counted(schedule, 'period')}"
-    parts = ["Rebalanced " + ("every period" if schedule == "daily" else schedule), costs]
+        schedule = "every period" if schedule == 1 else f"every {counted(schedule, 'period')}"
+    parts = ["Never rebalanced" if schedule == NEVER else f"Rebalanced {schedule}", costs]
+    if trading.trade_from is not None:
+        parts.append("after a warm-up")
     if trading.lag:
         parts.append(f"a lag of {counted(trading.lag, 'period')}")
     if trading.max_weight:
@@ -43,7 +44,21 @@ def bcrp_sentence(result: Comparison) -> str:
     weights = result.bcrp.weights
     held = weights[weights > 0].sort_values(ascending=False, kind="stable")
     shares = listing([f"{name} {percent(share)}" for name, share in held.items()], 6)
-    return f"The best CRP holds {shares}, and is optimal to within {certificate(result)}."
+    sentence = (
+        f"The best CRP holds {shares or 'nothing'}, and is optimal to within {certificate(result)}."
+    )
+    return " ".join([sentence, *hindsight_waiting(result)])
+
+
+def hindsight_waiting(result: Comparison) -> list[str]:
+    found = []
+    if result.bcrp.waiting > _SAME:
+        share = percent(result.bcrp.waiting)
+        found.append(f"On average {share} of it waits for assets outside the universe.")
+    if result.best_asset.waiting > _SAME:
+        share = percent(result.best_asset.waiting)
+        found.append(f"The best asset is outside the universe, and waits, {share} of the time.")
+    return found
 
 
 def certificate(result: Comparison) -> str:
@@ -103,18 +118,3 @@ def _survival(result: Comparison, winner: str) -> str:
         return f"{costs}."
     luck = "is more than luck usually gives" if lead.low > 0 else "could be luck"
     return f"{costs}, and its lead over equal weights {luck}."
-
-
-def python_call(result: Comparison) -> str:
-    """The call that gives this result, once `market` is loaded."""
-    defaults = asdict(Trading()) | {"risk_free": 0, "delisting_return": 0}
-    settings = result.settings() | {"groups": result.trading.groups}
-    arguments = [f"[{', '.join(repr(track.strategy) for track in result.tracks.values())}]"]
-    arguments += [
-        f"{key}={value!r}" for key, value in settings.items() if value != defaults.get(key)
-    ]
-    if result.periods_per_year != result.market.periods_per_year:
-        arguments.append(f"periods_per_year={result.periods_per_year!r}")
-    if result.benchmark:
-        arguments.append(f"benchmark={result.benchmark.name!r}")
-    return f"pf.backtest(market, {', '.join(arguments)})"

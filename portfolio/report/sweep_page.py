@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from portfolio.engine.parameters import show
+from portfolio.parameters import show
 from portfolio.report import inline, page, sweep_text, words
 from portfolio.report.charts import CHARTS
 from portfolio.report.charts.canvas import Canvas, Chart

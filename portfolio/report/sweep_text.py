@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from portfolio.engine.parameters import show
 from portfolio.errors import counted
+from portfolio.parameters import show
 from portfolio.report import prose, table
 from portfolio.report.grid import Grid
 from portfolio.report.words import number, percent, wealth

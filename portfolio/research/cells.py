@@ -11,16 +11,16 @@ from typing import Any, NamedTuple, get_args
 from portfolio.analysis import metrics
 from portfolio.arrays import Floats
 from portfolio.engine import faults
-from portfolio.engine.parallel import Job
-from portfolio.engine.simulate import Simulation
+from portfolio.engine.backtest import Backtest, Simulation
+from portfolio.engine.schedule import opening_close
 from portfolio.engine.strategy import Strategy
-from portfolio.engine.trading import Trading
 from portfolio.errors import InputError, PortfolioError, unknown
 from portfolio.market.market import Market
 from portfolio.research.grids import MOST_TRIALS, Grid, values_of
-from portfolio.strategies.parts.nesting import Wrapper
+from portfolio.settings.trading import OTHER_ASSETS, Trading
+from portfolio.strategies.parts.nesting import Wrapper, strategies_in
 
-_SETTINGS = {"cost_bps": float, "lag": int, "rebalance": int, "clip": float, "max_weight": float}
+_SETTINGS = {name: one.grid for name, one in Trading.declared().items() if one.grid}
 _ALIASES = {"cost": "cost_bps", "costs": "cost_bps", "schedule": "rebalance"}
 # Plain classes may share state, so threads take turns with them.
 _INTERPRETER = Lock()
@@ -47,34 +47,53 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Plan:
     market: Market
+    """With any warm-up."""
     strategies: Sequence[Strategy]
     trading: Trading
     periods_per_year: float
     risk_free: float
     cells: Sequence[Cell] = field(default=(), repr=False)
 
-    def job(self, cell: Cell) -> Job:
+    def backtest(self, cell: Cell) -> Backtest:
         market, trading = self.market, self.trading
         if cell.settings:
             trading = replace(trading, **cell.settings)
-        if cell.assets is not None:
-            market, trading = market.select(cell.assets), trading.among(cell.assets)
-        if cell.first_close:
+        if cell.first_close and trading.trade_from is not None:
+            later = market.index[opening_close(market, trading) + cell.first_close]
+            trading = replace(trading, trade_from=later)
+        elif cell.first_close:
             market = market.rows(slice(cell.first_close, None))
-        return varied(self.strategies[cell.strategy], cell.parameters), market, trading
+        if cell.assets is not None:
+            market = market.select(cell.assets)
+            trading = _among(trading, market.assets)
+        return Backtest(varied(self.strategies[cell.strategy], cell.parameters), market, trading)
 
     def run(self, at: int, is_abandoned: Callable[[], bool] = bool) -> Outcome:
         try:
-            job = self.job(self.cells[at])
-            with nullcontext() if is_all_compiled(job[0]) else _INTERPRETER:
-                simulation = Simulation(*job)
+            backtest = self.backtest(self.cells[at])
+            with nullcontext() if is_all_compiled(backtest.strategy) else _INTERPRETER:
+                simulation = Simulation(backtest)
                 if any(is_abandoned() for _ in simulation.stints()):
                     return Outcome(error="It was interrupted.")
         except (Exception, SystemExit) as error:
-            is_ours = isinstance(error, PortfolioError)
-            return Outcome(error=str(error) if is_ours else faults.describe(error))
+            return Outcome(
+                error=error.message if isinstance(error, PortfolioError) else faults.describe(error)
+            )
         track, year = simulation.track(), (self.periods_per_year, self.risk_free)
         return Outcome(track.growth, metrics.measure(track.growth, track.turnover, *year))
+
+
+def _among(trading: Trading, assets: tuple[str, ...]) -> Trading:
+    """The same rules for some of the assets, without mention of the others."""
+    kept, costs = {OTHER_ASSETS, *map(str.casefold, assets)}, trading.cost_bps
+    if isinstance(costs, Mapping):
+        costs = {name: rate for name, rate in costs.items() if name.strip().casefold() in kept}
+    groups = {
+        name: replace(group, assets=members)
+        for name, group in (trading.groups or {}).items()
+        if (members := [asset for asset in group.assets if asset.strip().casefold() in kept])
+    }
+    return replace(trading, cost_bps=costs, groups=groups or None)
 
 
 def cells_of(strategies: Sequence[Strategy], grid: Grid) -> list[Cell]:
@@ -119,10 +138,6 @@ def _combinations(axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
-def _inside(strategy: Strategy) -> Sequence[Strategy]:
-    return strategy.inside if isinstance(strategy, Wrapper) else ()
-
-
 def _own_keys(strategy: Strategy) -> dict[str, Any]:
     annotations = {key: parameter.annotation for key, parameter in strategy.parameters.items()}
     return dict.fromkeys(strategy.changed_parameters(), float) | annotations
@@ -130,7 +145,7 @@ def _own_keys(strategy: Strategy) -> dict[str, Any]:
 
 def _tunable(strategy: Strategy) -> dict[str, Any]:
     """The annotation of each parameter of the strategy, or of those inside it."""
-    inner = {key: kind for one in _inside(strategy) for key, kind in _tunable(one).items()}
+    inner = {key: kind for one in strategies_in(strategy) for key, kind in _tunable(one).items()}
     return inner | _own_keys(strategy)
 
 
@@ -149,4 +164,4 @@ def varied(strategy: Strategy, values: Mapping[str, Any]) -> Strategy:
 
 
 def is_all_compiled(strategy: Strategy) -> bool:
-    return strategy.compiled and all(map(is_all_compiled, _inside(strategy)))
+    return strategy.compiled and all(map(is_all_compiled, strategies_in(strategy)))

@@ -29,7 +29,7 @@ class Checkpoint:
         self._database: sqlite3.Connection | None = None
         with self._optional(Exception):
             market, year = plan.market, (plan.periods_per_year, plan.risk_free)
-            data = market.digest(), market.has_cash, np.__version__, numba.__version__
+            data = market.digest(), np.__version__, numba.__version__
             name = Survey((data, year, plan.trading, plan.strategies, plan.cells)).digest
             (folder := cache_folder() / "sweeps").mkdir(parents=True, exist_ok=True)
             for old in folder.glob("*.sqlite*"):

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from portfolio.analysis import metrics
-from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.comparison import BENCHMARK, Comparison
-from portfolio.engine.simulate import Track, simulate
+from portfolio.analysis.experiment import Experiment
+from portfolio.engine.backtest import Backtest, Track
 from portfolio.research import overfitting
 from portfolio.research.cells import Outcome, Plan
-from portfolio.research.walk_forward import Choice, Schedule, as_replayed, stitch
+from portfolio.research.walk_forward import Choice, Refitting, as_replayed, stitch
 from portfolio.strategies import UCRP
 
 WALK_FORWARD, WINNER, UNIFORM = "walk-forward", "hindsight winner", "ucrp"
@@ -73,10 +73,11 @@ class Contest:
 
 
 def judge(
-    plan: Plan, outcomes: Mapping[int, Outcome], schedule: Schedule, benchmark: Benchmark | None
+    plan: Plan, outcomes: Mapping[int, Outcome], schedule: Refitting, experiment: Experiment
 ) -> Contest:
     trials, condition = list(outcomes), condition_of(plan, next(iter(outcomes)))
-    market, trading = plan.market, replace(plan.trading, **condition)
+    market, trading = experiment.market, replace(plan.trading, **condition)
+    uniform = Backtest(UCRP(), plan.market, trading)
     growth = {at: np.asarray(outcome.growth) for at, outcome in outcomes.items()}
     safe = metrics.per_period(plan.risk_free, plan.periods_per_year)
     best = max(trials, key=lambda at: outcomes[at].figures["log_wealth"])
@@ -88,15 +89,19 @@ def judge(
             winner = max(trials, key=lambda at: np.log(growth[at][first:]).sum())
 
         def follow(chosen: list[Choice]) -> Track:
-            return stitch(chosen, lambda at: plan.job(plan.cells[at]), later)
+            return stitch(chosen, lambda at: plan.backtest(plan.cells[at]), later)
 
         tracks = {WALK_FORWARD: follow(choices), WINNER: follow([Choice(first, winner)])}
-        tracks[UNIFORM] = stitch([Choice(first, 0)], lambda _: (UCRP(), market, trading), later)
-        line = benchmark and replace(benchmark, growth=benchmark.growth[first:])
-        year = plan.periods_per_year, plan.risk_free
-        comparison = Comparison(later, as_replayed(trading), tracks, *year, line)
+        tracks[UNIFORM] = stitch([Choice(first, 0)], lambda _: uniform, later)
+        settings = replace(
+            experiment.settings, resample=None, periods_per_year=plan.periods_per_year
+        )
+        shorter = replace(
+            experiment, unsampled=later, settings=settings, trading=as_replayed(trading)
+        )
+        comparison = Comparison(shorter, tracks)
 
-    rows, rival = list(growth.values()), benchmark or simulate(UCRP(), market, trading)
+    rows, rival = list(growth.values()), experiment.benchmark or uniform.run()
     sharpes = np.array([outcome.figures["sharpe"] for outcome in outcomes.values()])
     sharpes /= math.sqrt(plan.periods_per_year)
     steadiest = rows[int(np.nan_to_num(sharpes, nan=-np.inf).argmax())]

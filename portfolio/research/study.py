@@ -7,44 +7,48 @@ from typing import Any
 
 import pandas as pd
 
-from portfolio.analysis.benchmark import Benchmark
 from portfolio.analysis.comparison import Comparison, strict
-from portfolio.engine.parameters import show
+from portfolio.analysis.experiment import Experiment
+from portfolio.engine.costs import cost_rates
 from portfolio.errors import StrategyError, counted
 from portfolio.market.audit import Audit
+from portfolio.parameters import show
 from portfolio.research.cells import Outcome, Plan
 from portfolio.research.contest import UNIFORM, WALK_FORWARD, WINNER, Contest, condition_of, judge
-from portfolio.research.walk_forward import Schedule
+from portfolio.research.walk_forward import Refitting
 
 
 @dataclass(eq=False, repr=False)
 class Study:
+    experiment: Experiment
     plan: Plan
     names: Sequence[str]
     """Of the strategies that were swept."""
     outcomes: Sequence[Outcome]
-    schedule: Schedule
-    benchmark: Benchmark | None = None
+    schedule: Refitting
     remarks: Sequence[str] = ()
     robustness: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The best trial again, on other assets and from other dates."""
 
     def __post_init__(self) -> None:
-        self.market = self.plan.market
+        self.market, self.benchmark = self.experiment.market, self.experiment.benchmark
         groups: dict[str, dict[int, Outcome]] = {}
         for at, outcome in enumerate(self.outcomes):
             if outcome.error is None:
                 groups.setdefault(repr(condition_of(self.plan, at)), {})[at] = outcome
         if not groups:
             raise StrategyError(f"Every trial failed. {self.label(0)}: {self.outcomes[0].error}")
-        judged = (judge(self.plan, some, self.schedule, self.benchmark) for some in groups.values())
+        judged = (
+            judge(self.plan, some, self.schedule, self.experiment) for some in groups.values()
+        )
         self.contests = sorted(judged, key=self._harshness)
         self.headline = self.contests[-1]
         """Where the grid varies them, the contest with the highest cost and longest lag."""
 
     def _harshness(self, contest: Contest) -> tuple[float, int]:
         trading = replace(self.plan.trading, **contest.condition)
-        return trading.rates(self.market.assets, self.market.has_cash).sum(), trading.lag
+        rates = cost_rates(trading, self.market.assets, len(self.market.securities))
+        return rates.sum(), trading.lag
 
     @property
     def walk_forward(self) -> Comparison | None:
@@ -129,7 +133,7 @@ class Study:
             "periods_per_year": self.plan.periods_per_year,
             "notes": self.notes,
             "warnings": self.warnings,
-            "settings": asdict(self.plan.trading) | asdict(self.schedule),
+            "settings": self.experiment.in_force() | asdict(self.schedule),
             **self._verdict(self.headline),
             "conditions": [self._verdict(contest) for contest in self.contests],
             "robustness": self.robustness.to_dict("records"),

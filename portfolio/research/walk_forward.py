@@ -1,54 +1,33 @@
 """Choosing among trials from the past alone, and paying for each switch."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats, Ints
-from portfolio.engine.parallel import Job, cores, simulate_all
-from portfolio.engine.parameters import Parameter, show
-from portfolio.engine.simulate import Replay, Track, simulate
-from portfolio.engine.trading import Trading
-from portfolio.errors import InputError
+from portfolio.engine.account import TRADED
+from portfolio.engine.backtest import Backtest, Replay, Track
+from portfolio.engine.parallel import cores, run_all
+from portfolio.engine.schedule import OPENS, SCHEDULED
+from portfolio.engine.target import AT_MOST, OrderTerms
 from portfolio.market.calendar import UNDATED_PERIODS_PER_YEAR
 from portfolio.market.market import Market
-
-Score = Literal["wealth", "sharpe"]
-_SCORE = Parameter("wealth", annotation=Score)
-_SPAN = re.compile(r"([1-9]\d{0,8})\s*(y|m|)")
-_MOST_MONTHS = 1200
+from portfolio.market.states import OPEN
+from portfolio.settings.sweeps import Duration, WalkForward
+from portfolio.settings.trading import Trading
 
 
-class Span(NamedTuple):
-    """A length of time: calendar months, or else periods."""
-
-    length: int
-    in_months: bool
-
-    @classmethod
-    def read(cls, value: object, option: str) -> "Span":
-        parts = _SPAN.fullmatch(show(value).strip().lower())
-        span = parts and cls(int(parts[1]) * (12 if parts[2] == "y" else 1), bool(parts[2]))
-        if not span or (span.in_months and span.length > _MOST_MONTHS):
-            raise InputError(
-                f"{option} must be a number of periods, or up to 100 years or their months, as "
-                f"in 2y or 6m; not {show(value) or 'empty'}."
-            )
-        return span
-
-    def moved(self, market: Market, closes: Ints, times: int) -> Ints:
-        """The first close at or after `times` this span from each of `closes`."""
-        if self.in_months and market.dates is not None:
-            dates = market.dates.as_unit("us")
-            return np.asarray(
-                dates.searchsorted(dates[closes] + pd.DateOffset(months=times * self.length))
-            )
-        month = round(UNDATED_PERIODS_PER_YEAR / 12)
-        return np.maximum(closes + times * self.length * (month if self.in_months else 1), 0)
+def _moved(closes: Ints, duration: object, times: int, market: Market) -> Ints:
+    """The first close at or after `times` this duration from each of `closes`."""
+    length, in_months = Duration.of(duration)
+    if in_months and market.dates is not None:
+        dates = market.dates.as_unit("us")
+        return np.asarray(dates.searchsorted(dates[closes] + pd.DateOffset(months=times * length)))
+    month = round(UNDATED_PERIODS_PER_YEAR / 12)
+    return np.maximum(closes + times * length * (month if in_months else 1), 0)
 
 
 class Choice(NamedTuple):
@@ -58,29 +37,16 @@ class Choice(NamedTuple):
     trial: int
 
 
-@dataclass
-class Schedule:
-    """When to choose, and on what. `pf.sweep` describes each field."""
-
-    train: str | int = "1y"
-    refit: str | int = "3m"
-    rolling: bool = False
-    score: Score = "wealth"
-
-    def __post_init__(self) -> None:
-        self._train, self._refit = (
-            Span.read(self.train, "--train"),
-            Span.read(self.refit, "--refit"),
-        )
-        self.score = _SCORE.accept(self.score, "--score")
+class Refitting(WalkForward):
+    """When to choose, and on what."""
 
     def closes(self, market: Market) -> Ints:
         """Those at which a choice is made."""
-        first, closes = self._train.moved(market, np.zeros(1, np.int64), 1), []
+        first, closes = _moved(np.zeros(1, np.int64), self.train, 1, market), []
         latest = int(first[0])
         while latest < market.periods:
             closes.append(latest)
-            latest = int(self._refit.moved(market, first, len(closes))[0])
+            latest = int(_moved(first, self.refit, len(closes), market)[0])
         return np.unique(np.array(closes, np.int64))
 
     def choose(
@@ -89,8 +55,9 @@ class Schedule:
         """The best trial so far at each refit, the first in a tie. A choice waits out the lag."""
         ends = self.closes(market)
         ends = ends[ends + lag < market.periods]
-        ends = ends[np.logical_or.accumulate(market.can_buy(ends + lag))]  # It starts in cash.
-        starts = self._train.moved(market, ends, -1) if self.rolling else np.zeros_like(ends)
+        can_buy = (market.listing.status[ends + lag] == OPEN).any(axis=1)
+        ends = ends[np.logical_or.accumulate(can_buy)]  # It starts in cash.
+        starts = _moved(ends, self.train, -1, market) if self.rolling else np.zeros_like(ends)
         starts = np.minimum(starts, ends - 1)
         best, chosen = np.full(len(ends), -np.inf), np.full(len(ends), next(iter(trials)))
         for trial, growth in trials.items():
@@ -112,30 +79,36 @@ class Schedule:
         return totals(excess) / np.sqrt(np.maximum(totals(excess * excess), 1e-24))
 
 
-def stitch(choices: Sequence[Choice], job_of: Callable[[int], Job], later: Market) -> Track:
+def stitch(
+    choices: Sequence[Choice], backtest_of: Callable[[int], Backtest], later: Market
+) -> Track:
     """Start from cash at the first choice, and hold whatever the chosen trial holds.
 
     `later` is the market from that close on. Each trial is run from the very start, so at a switch
-    the new one has learned all along, and the ledger charges for moving to its holdings.
+    the new one has learned all along, and the account pays for moving to its holdings. A switch
+    is a scheduled trade, so it is made up if an asset is closed, and it breaks no limit.
     """
     first, ends = choices[0].close, [choice.close for choice in choices[1:]]
-    targets = np.empty((later.periods + 1, len(later.assets)))
-    trades = np.ones(later.periods + 1, bool)
+    holdings = np.empty((later.periods + 1, len(later.assets)))
+    events = np.zeros(later.periods + 1, np.int8)
     spans: dict[int, list[slice]] = {}
-    for choice, end in zip(choices, [*ends, first + later.periods], strict=True):
-        spans.setdefault(choice.trial, []).append(slice(choice.close, end))
+    for choice, end in zip(choices, [*ends, first + later.periods + 1], strict=True):
+        spans.setdefault(choice.trial, []).append(slice(choice.close - first, end - first))
+    backtests = {trial: backtest_of(trial) for trial in spans}
     trials = list(spans)
     for at in range(0, len(trials), cores()):
         some = trials[at : at + cores()]
-        for trial, track in zip(some, simulate_all(list(map(job_of, some))), strict=True):
+        for trial, track in zip(some, run_all([backtests[one] for one in some]), strict=True):
             for span in spans[trial]:
-                targets[span.start - first : span.stop - first] = track.weights[span]
-                trades[span.start - first + 1 : span.stop - first] = track.turnover[span][1:] > 0
-            if trial == choices[-1].trial:
-                targets[-1] = track.next_weights
-    return simulate(Replay(targets, trades), later, as_replayed(job_of(trials[0])[2]))
+                holdings[span] = track.account.weights[track.opening + first :][span]
+                events[span] = SCHEDULED * (track.outcomes[first:][span] == TRADED)
+                events[span.start] = SCHEDULED
+    events[0] |= OPENS
+    loosest = max((one.trading for one in backtests.values()), key=lambda t: t.max_weight or 1)
+    replay = Replay(holdings, OrderTerms(AT_MOST))
+    return Backtest(replay, later, as_replayed(loosest), events).run()
 
 
 def as_replayed(trading: Trading) -> Trading:
-    """A trial's holdings already obey its schedule, lag and limits, so only costs are left."""
-    return replace(trading.without_limits(), rebalance="daily", lag=0)
+    """A trial's holdings already follow its schedule, lag and warm-up."""
+    return replace(trading, rebalance=1, lag=0, trade_from=None)

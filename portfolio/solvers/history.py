@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints
 from portfolio.jit import Part, kernel
+from portfolio.solvers.newcomers import carried_rows
 from portfolio.solvers.vectors import set_row
 
 
@@ -22,7 +23,14 @@ class History(Part, compiled=True):
             self.stored = _with_room(self.stored, self.end)
         set_row(self.stored, self.end, row)
         self.end += 1
+        return self.rows()
+
+    def rows(self) -> Floats:
         return self.stored[max(self.end - self.keep, 0) : self.end]
+
+    def carry(self, origins: Ints, for_newcomers: float) -> None:
+        self.stored = carried_rows(self.rows(), origins, for_newcomers)
+        self.end = len(self.stored)
 
 
 @kernel

@@ -21,7 +21,7 @@ def maximise(relatives: Floats, region: Limited) -> float:
         excess = relatives / growth[:, None] - 1
         gradient = excess.sum(axis=0)
         bound = _highest(gradient, region.limits, region.multipliers) - gradient @ weights
-        if bound <= log_optimal.aim(periods) or attempt == log_optimal.MOST_STEPS:
+        if bound <= log_optimal.tolerance(periods) or attempt == log_optimal.MOST_STEPS:
             break
         hessian = excess.T @ excess + log_optimal.SHIFT * periods
         hessian.flat[:: n + 1] *= log_optimal.PADDING

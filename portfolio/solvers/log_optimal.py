@@ -22,7 +22,7 @@ SHIFT, PADDING = 1e-6, 1.0 + 1e-12
 
 
 @inner
-def aim(periods: int) -> float:
+def tolerance(periods: int) -> float:
     """The bound to stop at. Rounding the weights alone moves it by about the second term."""
     return 1e-11 + 4e-16 * periods
 
@@ -42,7 +42,7 @@ def maximise(relatives: Floats, weights: Floats, ridge: float) -> float:
             excess_gradient(relatives, weights, gradient, inverse_growth)
         add_scaled(gradient, -ridge, weights)
         bound = largest(gradient) - dot(weights, gradient)
-        if bound <= aim(periods) or attempt == MOST_STEPS:
+        if bound <= tolerance(periods) or attempt == MOST_STEPS:
             break
         _newton_step(relatives, weights, ridge, gradient, inverse_growth)
     return bound

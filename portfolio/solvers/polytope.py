@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from portfolio.arrays import Codes, Floats
-from portfolio.jit import inner, kernel
+from portfolio.arrays import Codes, Floats, Ints
+from portfolio.jit import allocating, inner, kernel
 from portfolio.solvers import cholesky
 from portfolio.solvers.vectors import dot
 
-_SLOPE_NOISE = 1e-15
+_SLOPE_NOISE, _ROUNDING = 1e-15, 1e-11
+# Steep enough that a projection along it solves the linear program.
+_STEEP = 100.0
 
 
 class Polytope(NamedTuple):
@@ -132,6 +134,78 @@ def _worst_limit(
         if side[k] * pull > gain and limits.low[k] < limits.high[k]:
             worst, gain = k, side[k] * pull
     return worst
+
+
+@kernel
+def restricted(whole: Polytope, columns: Ints) -> tuple[Polytope, Floats, float]:
+    """The limits on some of the assets; their portfolio nearest to equal weights; and `room`.
+
+    A minimum that they cannot meet is lowered to what they can. If they can hold only `room` in
+    all, which is under 1, every limit is divided by it.
+    """
+    n, groups = len(columns), len(whole.members)
+    limits, point, room = _among(whole, columns, 0), np.full(n, 1.0 / n), 1.0
+    if contains(limits, point):
+        return limits, point, room
+
+    # One more asset stands for money that waits, and starts with it all.
+    wider, filled, slope = _among(whole, columns, 1), np.zeros(n + 1), np.empty(n + 1)
+    filled[n] = 1.0
+    for g in range(groups):
+        wider.low[n + 1 + g] = 0.0
+    side, identity = sides_at(wider, filled), np.empty((0, 0))
+    for g in range(groups):
+        if limits.low[n + g] > 0.0:
+            for i in range(n + 1):
+                slope[i] = -_STEEP * wider.members[g, i]
+            minimise(wider, side, identity, filled, slope)
+            most = dot(wider.members[g], filled)
+            if most < limits.low[n + g] - _ROUNDING:
+                limits.low[n + g] = most
+            wider.low[n + 1 + g] = limits.low[n + g]
+    for i in range(n + 1):
+        slope[i] = _STEEP * (i == n)
+    minimise(wider, side, identity, filled, slope)
+
+    invested = filled[:n].sum()
+    room = 1.0 if invested > 1.0 - _ROUNDING else invested if invested > _ROUNDING else 0.0
+    for k in range(n + groups):
+        limits.low[k] = limits.low[k] / room if room else 0.0
+        limits.high[k] = limits.high[k] / room if room else 1.0
+    for i in range(n if room else 0):
+        point[i] = filled[i] / invested
+        slope[i] = point[i] - 1.0 / n
+    if room:
+        minimise(limits, sides_at(limits, point), identity, point, slope[:n])
+    return limits, point, room
+
+
+@allocating
+def _among(whole: Polytope, columns: Ints, extra: int) -> Polytope:
+    """The limits on these assets, and on `extra` more that have none."""
+    groups, count = whole.members.shape
+    n = len(columns) + extra
+    members, low, high = np.zeros((groups, n)), np.zeros(n + groups), np.ones(n + groups)
+    for i in range(len(columns)):
+        high[i] = whole.high[columns[i]]
+    for g in range(groups):
+        low[n + g], high[n + g] = whole.low[count + g], whole.high[count + g]
+        for i in range(len(columns)):
+            members[g, i] = whole.members[g, columns[i]]
+    return Polytope(members, low, high)
+
+
+@kernel
+def sides_at(limits: Polytope, point: Floats) -> Codes:
+    """The `side` that `minimise` can start from: the assets at a bound, but for one if all are."""
+    side, free, heaviest = np.zeros(len(limits.low), np.int8), 0, 0
+    for i in range(len(point)):
+        side[i] = -1 if point[i] <= 0.0 else 1 if point[i] >= limits.high[i] else 0
+        free += side[i] == 0
+        heaviest = i if point[i] > point[heaviest] else heaviest
+    if not free:
+        side[heaviest] = 0
+    return side
 
 
 @kernel

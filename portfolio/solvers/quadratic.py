@@ -12,6 +12,7 @@ import numpy as np
 from portfolio.arrays import Floats, Ints
 from portfolio.jit import allocating, in_place, inner, kernel
 from portfolio.solvers import cholesky
+from portfolio.solvers.newcomers import NEWCOMER
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import add_scaled, growths, normalise
 
@@ -113,6 +114,39 @@ def factorise(matrix: Floats, factor: Floats, free: Ints, point: Floats, scratch
     return size  # type: ignore[no-any-return]
 
 
+@kernel
+def refactorise(
+    matrix: Floats, factor: Floats, free: Ints, size: int, point: Floats, origins: Ints
+) -> tuple[Floats, Ints, int]:
+    """The factor and free variables of the last universe, brought to `matrix` and `point`."""
+    n, places = len(point), np.full(len(free), NEWCOMER)
+    scratch, is_free = np.empty(max(n, len(free))), np.zeros(n, np.bool_)
+    for i in range(n):
+        if origins[i] != NEWCOMER:
+            places[origins[i]] = i
+    for k in range(size - 1, -1, -1):
+        if places[free[k]] == NEWCOMER:
+            cholesky.remove(factor, size, k, scratch)
+            size -= 1
+            for later in range(k, size):
+                free[later] = free[later + 1]
+        else:
+            free[k] = places[free[k]]
+            is_free[free[k]] = True
+    if n > len(free):
+        larger, longer = np.empty((n, n)), np.empty(n, np.int64)
+        for k in range(size):
+            longer[k] = free[k]
+            for j in range(k, size):
+                larger[k, j] = factor[k, j]
+        factor, free = larger, longer
+    for i in range(n):
+        if point[i] > 0.0 and not is_free[i]:
+            release(matrix, factor, free, size, i, scratch)
+            size += 1
+    return factor, free, size
+
+
 @allocating
 def descend(matrix: Floats, point: Floats, slope: Floats) -> None:
     """`minimise`, for a matrix that has no factor yet."""
@@ -123,11 +157,13 @@ def descend(matrix: Floats, point: Floats, slope: Floats) -> None:
 
 
 @kernel
-def iterate(matrix: Floats, scale: float, bend: float, point: Floats, slope: Floats) -> Floats:
+def projected_gradient(
+    matrix: Floats, scale: float, curvature: float, point: Floats, slope: Floats
+) -> Floats:
     """The point that `minimise` would reach, by projected gradient steps of length `1 / scale`.
 
-    Along the simplex, the matrix's eigenvalues must lie between `scale` and `scale + bend`. Then
-    each step shrinks the error by `bend / scale` or better, however many weights reach zero.
+    Along the simplex, the matrix's eigenvalues must lie between `scale` and `scale + curvature`.
+    Then each step shrinks the error by `curvature / scale`, however many weights reach zero.
     """
     n = len(point)
     reached, move, target = point, np.empty(n), np.empty(n)
@@ -137,7 +173,7 @@ def iterate(matrix: Floats, scale: float, bend: float, point: Floats, slope: Flo
         before, reached, change = reached, project(target), 0.0
         for i in range(n):
             change += (reached[i] - before[i]) ** 2
-        if not change * (bend / scale) ** 2 > _NEGLIGIBLE**2:
+        if not change * (curvature / scale) ** 2 > _NEGLIGIBLE**2:
             break
         for i in range(n):
             move[i] = reached[i] - point[i]
@@ -148,8 +184,8 @@ def iterate(matrix: Floats, scale: float, bend: float, point: Floats, slope: Flo
 
 
 @kernel
-def leap(matrix: Floats, scale: float, point: Floats, slope: Floats) -> None:
-    """One step of `iterate`, in place, which spares `minimise` dropping weights one at a time."""
+def gradient_step(matrix: Floats, scale: float, point: Floats, slope: Floats) -> None:
+    """One step of `projected_gradient`, in place, so that many weights can reach zero at once."""
     move = np.empty(len(point))
     for i in range(len(point)):
         move[i] = point[i] - slope[i] / scale
@@ -168,6 +204,16 @@ def scatter(vector: Floats) -> float:
     for i in range(len(vector)):
         total += (vector[i] - mean) ** 2
     return total
+
+
+@in_place
+def trace_along_simplex(matrix: Floats) -> float:
+    n, trace, total = len(matrix), 0.0, 0.0
+    for i in range(n):
+        trace += matrix[i, i]
+        for j in range(n):
+            total += matrix[i, j]
+    return trace - total / n
 
 
 @in_place

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio.arrays import Floats, Ints
 from portfolio.errors import SolverError
 from portfolio.jit import Part
 from portfolio.solvers import polytope, simplex
@@ -18,6 +18,9 @@ class Region(Part):
         """The allowed portfolio nearest to `vector`."""
         raise NotImplementedError
 
+    def restrict(self, columns: Ints) -> None:
+        """From now on, project among these of the market's assets."""
+
 
 class Simplex(Region, compiled=True):
     def __init__(self, n: int) -> None:
@@ -28,19 +31,28 @@ class Simplex(Region, compiled=True):
 
 
 class Limited(Region, compiled=True):
-    """Each problem starts from the solution of the last, so a user needs a copy of its own."""
+    """The portfolios x, among some of the assets, for which `room * x` is within the limits.
 
-    def __init__(self, limits: Polytope, feasible: Floats) -> None:
-        self.limits = limits
-        self.point = feasible.copy()
-        self.side = np.zeros(len(limits.low), np.int8)
+    `room` is the most that the limits let those assets hold, up to 1. Each problem starts from the
+    solution of the last, so a user needs a region of its own.
+    """
+
+    def __init__(self, whole: Polytope, columns: Ints) -> None:
+        self.whole = whole
         self.identity = np.empty((0, 0))
-        self.multipliers = np.zeros(len(limits.members))
-        if np.ptp(feasible) > 0:
-            self.project(np.full(len(feasible), 1 / len(feasible)))
+        self.multipliers = np.zeros(len(whole.members))
+        self.restrict(columns)
+
+    def restrict(self, columns: Ints) -> None:
+        self.limits, self.point, self.room = polytope.restricted(self.whole, columns)
+        self.side = polytope.sides_at(self.limits, self.point)
 
     def project(self, vector: Floats) -> Floats:
-        return self.descend(self.identity, self.point - vector)
+        if len(self.multipliers):
+            return self.descend(self.identity, self.point - vector)
+        self.point = simplex.project_with_caps(vector, self.limits.high)
+        self.side = polytope.sides_at(self.limits, self.point)
+        return self.point.copy()
 
     def descend(self, matrix: Floats, slope: Floats) -> Floats:
         """Move `point` by the allowed d that minimises `slope . d + d' matrix d / 2`."""
@@ -50,3 +62,7 @@ class Limited(Region, compiled=True):
         if not solved:
             raise SolverError("the projection on the limits did not converge")
         return self.point.copy()
+
+
+def region_of(limits: Polytope | None, columns: Ints) -> Region:
+    return Simplex(len(columns)) if limits is None else Limited(limits, columns)

@@ -11,7 +11,7 @@ from portfolio.engine.strategy import Strategy
 from portfolio.errors import InputError, PortfolioError, StrategyError, listing, unknown
 from portfolio.strategies.loading import classes_in
 from portfolio.strategies.parts.nesting import Wrapper
-from portfolio.strategies.syntax import parse_nested, parse_options
+from portfolio.syntax import parse_nested, parse_options
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

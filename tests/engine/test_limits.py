@@ -9,11 +9,31 @@ from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.analysis import hindsight
-from portfolio.engine.limits import read_groups, region_of
+from portfolio.engine.account import TRADED
+from portfolio.engine.limits import limits_of, read_groups
+from portfolio.settings.trading import Trading
 from portfolio.solvers.norm import CvxpyNorm, LimitedNorm
-from tests.support import ROOT, final, frame, market_of, projected, random_relatives, seeds
+from portfolio.solvers.regions import Limited
+from portfolio.solvers.simplex import project_with_caps
+from tests.support import (
+    ROOT,
+    final,
+    frame,
+    market_of,
+    projected,
+    random_members,
+    random_relatives,
+    real_closes,
+    seeds,
+)
 
 GROUPS = {"low": pf.Group(["0", "1"], max=0.3), "high": pf.Group(["1", "2"], min=0.45)}
+
+
+def region_of(names, cap, groups):
+    limits = limits_of(Trading(max_weight=cap, groups=groups), names, len(names))
+    assume(limits is not None)
+    return Limited(limits, np.arange(len(names)))
 
 
 def random_region(rng, n):
@@ -24,7 +44,7 @@ def random_region(rng, n):
         low, high = np.sort(rng.choice([0, 0, 0.25, 0.5, 0.5, 1], 2))
         groups[str(name)] = pf.Group(rng.choice(names, rng.integers(1, n + 1)), high, low)
     try:
-        return region_of(names, False, rng.choice([1 / n, 0.25, 0.5, 0.37, 1]), groups)
+        return region_of(names, rng.choice([1 / n, 0.25, 0.5, 0.37, 1]), groups)
     except pf.InputError:
         assume(False)
 
@@ -80,12 +100,71 @@ def test_every_line_obeys_the_limits():
     market = market_of(random_relatives(1, 200, 5, 0.1))
     names = ["bah", "ucrp", "ogd", "ons", "ons2006", "ons2006:solver=cvxpy", "eg:eta=1"]
     result = pf.backtest(market, names, max_weight=0.35, groups=GROUPS)
-    limits = result.trading.limits(market.assets, False).limits
+    limits = result.experiment.limits
     for weights in [result.bcrp.weights.to_numpy(), *np.vstack(list(result.weights.values()))]:
         assert_within(limits, weights)
     assert_allclose(result.weights["ons2006"], result.weights["ons2006:solver=cvxpy"], atol=1e-5)
     assert result.regret_curve["ucrp"].iloc[-1] == pytest.approx(result.figures["ucrp"]["regret"])
     assert result.guarantees == {}
+
+
+@pytest.mark.parametrize(
+    "strategy", ["ucrp", "bah", "ogd:eta=2", "ons2006", "pamr", "band:pamr", "crp:B=5,C=4,E=1"]
+)
+@given(seeds, st.sampled_from([1, "weekly"]), st.integers(0, 2), st.sampled_from([0, 300]))
+def test_no_trade_breaks_a_cap_or_buys_outside_the_universe(strategy, seed, rebalance, lag, cost):
+    closes, rng = real_closes(seed), np.random.default_rng(seed)
+    groups = {
+        "capped": pf.Group(["B", "C"], max=0.45),
+        "overlapping": pf.Group(["C", "D"], max=0.5, min=0.2),
+        "banned": pf.Group(["E"], max=rng.choice([0, 1])),
+    }
+    members, cap = random_members(seed, closes), rng.choice([0.3, 0.6])
+    rules = {"rebalance": rebalance, "lag": lag, "cost_bps": cost, "members": members}
+    result = pf.backtest(closes, {"s": strategy}, max_weight=cap, groups=groups, **rules)
+    after, bought = result.weights["s"], result.tracks["s"].trades()
+    assert (bought[~(members & (closes > 0)).to_numpy()[:-1]] <= 0).all()
+    assert not after[~members[:-1]].any(axis=None)
+    assert (after.sum(axis=1) < 1 + 1e-12).all()
+    # A rebalance leaves nothing over its cap, unless closed positions alone put it there.
+    rebalanced = (result.tracks["s"].outcomes[:-1] == TRADED)[:, None]
+    free = after.where(closes[:-1].notna() & rebalanced, 0)
+    for group in [*groups.values(), *(pf.Group([name], max=cap) for name in closes)]:
+        has_choice = free[group.assets].sum(axis=1) > 0
+        assert (after[group.assets].sum(axis=1)[has_choice] <= group.max + 1e-10).all()
+    assert not (bought > 0)[~rebalanced[:, 0]].any()
+
+
+def test_what_limits_leave_no_room_for_waits():
+    closes = frame(A=[1, 2, 2], B=[1, 1, 1], C=[np.nan, 1, 2], D=[np.nan, 1, 1])
+    for strategy in ("ucrp", "bah", "ogd", "ons", "ons2006:solver=cvxpy"):
+        (weights,) = pf.backtest(closes, strategy, max_weight=0.25).weights.values()
+        assert_allclose(weights, [[0.25, 0.25, 0, 0], [0.25] * 4], atol=1e-7)
+
+
+def test_a_minimum_that_cannot_be_met_goes_unmet():
+    closes = frame(A=[1, 2, 2], B=[np.nan, 1, 1], C=[1, 1, 1], D=[1, 1, 1])
+    groups = {"floor": pf.Group(["B", "C"], min=0.7)}
+    (weights,) = pf.backtest(closes, "ucrp", max_weight=0.4, groups=groups).weights.values()
+    assert_allclose(weights, [[0.3, 0, 0.4, 0.3], [0.15, 0.35, 0.35, 0.15]], atol=1e-12)
+
+
+def test_weights_that_were_spelled_out_buy_nothing_else_while_one_waits():
+    closes = frame(A=[1, 2], B=[np.nan, 1], C=[1, 9])
+    assert final(closes, "crp:A=60,B=40", max_weight=0.5) == pytest.approx(1.5)
+
+
+@given(seeds, st.integers(2, 40), st.sampled_from([1e-3, 1, 1e9]))
+def test_the_direct_projection_under_a_cap_meets_its_conditions(seed, n, scale):
+    rng = np.random.default_rng(seed)
+    point, cap = rng.normal(0, scale, n), rng.choice([1 / n, rng.uniform(1 / n, 1)])
+    found = project_with_caps(point, np.full(n, cap))
+    assert (found.sum(), found.min() >= 0, found.max() <= cap) == (pytest.approx(1), True, True)
+    # No weight can move from one asset to another that is further below its own entry.
+    pull = point - found
+    assert pull[found < cap - 1e-12].max(initial=-np.inf) <= pull[found > 0].min() + 1e-12 * max(
+        scale, 1
+    )
 
 
 def test_learners_project_their_own_iterate():
@@ -96,7 +175,9 @@ def test_learners_project_their_own_iterate():
 
 
 def test_the_cvxpy_norm_respects_limits():
-    norm = CvxpyNorm(region_of(("A", "B", "C"), False, 0.5, {}), 1.0)
+    norm = CvxpyNorm(
+        Limited(limits_of(Trading(max_weight=0.5), ("A", "B", "C"), 3), np.arange(3)), 1.0
+    )
     assert_allclose(projected(norm, np.array([1.0, 0.2, 0])), [0.5, 0.35, 0.15], atol=1e-6)
 
 

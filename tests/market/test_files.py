@@ -143,7 +143,7 @@ def test_a_workbook_with_a_sheet_for_each_asset_or_each_field():
     with pd.ExcelWriter("fields.xlsx") as book:
         (CLEAN * 0 + 5).to_excel(book, sheet_name="Volumes")
         CLEAN.to_excel(book, sheet_name="Closes")
-    with pytest.raises(pf.InputError, match="--sheet"):
+    with pytest.raises(pf.InputError, match="sheet"):
         pf.load("fields.xlsx")
     assert_is_clean(pf.load("fields.xlsx", sheet="Closes"))
 
@@ -208,7 +208,7 @@ def test_the_whole_column_decides_the_decimal_mark():
     assert closes("800", "1.200") == closes("800", "1,200") == [1.5]
     assert closes("2", "3.000") == closes("2", "3,000") == [1.5]
     assert closes("1.000", "2.000", "3.000,0") == [2, 1.5]
-    with pytest.raises(pf.InputError, match="--decimal"):
+    with pytest.raises(pf.InputError, match="Add decimal"):
         closes("50", "1,500")
     assert closes("50", "1,500", decimal=".") == [30]
 
@@ -223,7 +223,7 @@ def test_the_whole_column_decides_the_decimal_mark():
 )
 def test_returns_are_not_taken_for_prices(kind, values):
     for table in (values, values[1:], values[1:5]):
-        with pytest.raises(pf.InputError, match=f"Add --kind {kind}"):
+        with pytest.raises(pf.InputError, match=f"Add kind='{kind}'"):
             pf.load(saved(table.to_csv()))
     for table in (values, values[1:]):
         assert_is_clean(pf.load(saved(table.to_csv()), kind=kind))

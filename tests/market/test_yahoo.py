@@ -72,7 +72,7 @@ def test_each_failure_has_its_own_message(yahoo, backtest, monkeypatch):
 
 @pytest.mark.parametrize("symbol", ["../x", "A?b=c", "A/B", "US0378331005", "prices.csv"])
 def test_what_is_no_ticker_never_reaches_a_url(yahoo, symbol):
-    with pytest.raises(pf.InputError, match=r"not a ticker|ISIN|--prices"):
+    with pytest.raises(pf.InputError, match=r"not a ticker|ISIN|prices"):
         pf.download([symbol])
     assert yahoo.asked == []
 

@@ -9,8 +9,9 @@ from portfolio.arrays import Floats
 from portfolio.errors import InputError, listing, unknown
 from portfolio.market.files import rows, vocabulary
 from portfolio.market.files.outline import Cell, nature
-from portfolio.market.files.table import Hints, Table
+from portfolio.market.files.table import Table
 from portfolio.market.files.vocabulary import key
+from portfolio.settings.data import Hints
 
 _SAMPLE = 12
 _DATE_IN_DIGITS = r"(19|20)\d\d(0[1-9]|1[0-2])|1\d{9}|1\d{12}"

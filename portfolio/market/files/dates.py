@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from portfolio.errors import InputError
-from portfolio.market.files.table import DateOrder
+from portfolio.settings.data import DateOrder
 
 # How month names begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTHS = {

@@ -13,7 +13,8 @@ from portfolio.market import limits
 from portfolio.market.files import numbers, vocabulary
 from portfolio.market.files.content import Content, decode
 from portfolio.market.files.outline import HEAD_ROWS, Cell, Row, first_data_row, nature, no_data
-from portfolio.market.files.table import Hints, Mark, Table
+from portfolio.market.files.table import Table
+from portfolio.settings.data import Hints, Mark
 
 _SAMPLE_ROWS = 12
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from portfolio.arrays import Floats
-from portfolio.market.files.table import Mark, Table
+from portfolio.market.files.table import Table
+from portfolio.settings.data import Mark
 
 MISSING_WORDS = (
     "",

@@ -17,7 +17,11 @@ class Records:
     """`headings` gives, for each role, the names that its column may have."""
 
     def __init__(
-        self, path: Path, headings: Mapping[str, tuple[str, ...]], required: tuple[str, ...]
+        self,
+        path: Path,
+        headings: Mapping[str, tuple[str, ...]],
+        required: tuple[str, ...],
+        may_be_blank: tuple[str, ...] = (),
     ) -> None:
         self._table = Table(str(path), "", [], pd.DataFrame())
         self.error = self._table.error
@@ -31,7 +35,8 @@ class Records:
                 found = {role: vocabulary.preferred(row, names) for role, names in headings.items()}
                 if all(found[role] for role in required):
                     self._columns = {role: places[0] for role, places in found.items() if places}
-                    self._width, self._required = len(row), required
+                    self._width = len(row)
+                    self._required = [role for role in required if role not in may_be_blank]
                     self._rows = list(enumerate(table[at + 1 :], start=at + 2))
                     return
         raise InputError(f"{path} needs a row of headings such as: {','.join(headings)}")

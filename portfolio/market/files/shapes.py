@@ -9,14 +9,14 @@ import pandas as pd
 
 from portfolio.arrays import Floats
 from portfolio.errors import InputError, listing
-from portfolio.market.closes import Kind
 from portfolio.market.files import rows, vocabulary
 from portfolio.market.files.columns import Columns
 from portfolio.market.files.dates import BadDateError, read_dates
 from portfolio.market.files.headings import Heading, best, closes_among, read_headings
 from portfolio.market.files.long import Pivot
 from portfolio.market.files.numbers import read_numbers
-from portfolio.market.files.table import DateOrder, Hints, Quotes, Table
+from portfolio.market.files.table import Quotes, Table
+from portfolio.settings.data import DateOrder, Hints, Kind
 
 # How CRSP and Kenneth French's library mark a missing return.
 _NO_RETURN = {"returns": (-44, -55, -66, -77, -88, -99, -99.99, -999), "percent": (-99.99, -999)}

@@ -11,7 +11,8 @@ from portfolio.market import limits
 from portfolio.market.files.content import STANDARD_INPUT, Content, content_of
 from portfolio.market.files.delimited import read_delimited
 from portfolio.market.files.outline import HEAD_ROWS, Cell, first_data_row, nature, no_data
-from portfolio.market.files.table import Hints, Table
+from portfolio.market.files.table import Table
+from portfolio.settings.data import Hints
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", ".pq", *WORKBOOKS)

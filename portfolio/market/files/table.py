@@ -1,28 +1,11 @@
 """What the stages of reading hand to each other."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import pandas as pd
 
 from portfolio.errors import InputError
-from portfolio.market.closes import Kind
-
-DateOrder = Literal["dmy", "mdy", "ymd"]
-Mark = Literal[".", ","]
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user has said about a file. None means: work it out."""
-
-    kind: Kind | None = None
-    date_column: str | None = None
-    asset_column: str | None = None
-    price_column: str | None = None
-    date_order: DateOrder | None = None
-    decimal: Mark | None = None
-    sheet: str | None = None
+from portfolio.settings.data import DateOrder, Kind, Mark
 
 
 @dataclass

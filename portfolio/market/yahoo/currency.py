@@ -41,9 +41,9 @@ class Converter:
     library: Library
     _dollars: dict[str, pd.Series] = field(default_factory=dict)
 
-    def factor(self, history: History, dates: pd.Index) -> pd.Series:
+    def factor(self, history: History, needed: pd.Index) -> pd.Series:
         """What one quoted unit is worth on each date; NaN where no rate is known."""
-        currency, units = major(history.currency)
+        (currency, units), dates = major(history.currency), history.adjusted.index
         factor = pd.Series(1 / units, dates)
         if currency == self.target:
             return factor
@@ -52,15 +52,16 @@ class Converter:
                 f"{history.symbol} cannot be converted: Yahoo states no currency for some tickers."
             )
         factor = factor * self._in_dollars(currency, dates) / self._in_dollars(self.target, dates)
-        if len(dates) and factor.isna().all():
+        unknown = needed[factor[needed].isna()]
+        if len(unknown) == len(needed):
             raise InputError(
                 f"Yahoo has no rate from {currency} to {self.target} for the dates of "
                 f"{history.symbol}. Choose a later --start, or tickers in one currency."
             )
-        if factor.hasnans:
+        if len(unknown):
             self.library.warnings.append(
-                f"{history.symbol}: {counted(int(factor.isna().sum()), 'close')} left out, up to "
-                f"{dates[factor.isna()][-1]:%Y-%m-%d}, for lack of an exchange rate."
+                f"{history.symbol}: {counted(len(unknown), 'close')} left out, up to "
+                f"{unknown[-1]:%Y-%m-%d}, for lack of an exchange rate."
             )
         return factor
 

@@ -8,20 +8,37 @@ import pandas as pd
 
 from portfolio.errors import InputError, listing
 from portfolio.market import calendar
-from portfolio.market.calendar import Bound
 from portfolio.market.closes import market_from
+from portfolio.market.datasets import YAHOO
 from portfolio.market.market import Market
 from portfolio.market.yahoo.currency import Converter, major, stated_currency
 from portfolio.market.yahoo.library import Library
 from portfolio.market.yahoo.tickers import symbols_of
+from portfolio.settings.data import Bound
 
 
 class Snapshot(NamedTuple):
+    """The tables hold whole histories, which tell a holiday at `start` from a late listing."""
+
     adjusted: pd.DataFrame
     traded: pd.DataFrame
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     currency: str
+
+    def between(self, start: Bound, end: Bound) -> tuple[pd.DataFrame, list[str]]:
+        """The adjusted closes to save, from far enough back to show who is closed at the start."""
+        first, last = calendar.limits(start, end)
+        table = self.adjusted.loc[first:last]
+        before = self.adjusted.loc[: table.index[0], table.iloc[0].isna()].dropna(how="all", axis=1)
+        if before.empty:
+            return table, []
+        earliest = pd.Series([closes.dropna().index[-1] for _, closes in before.items()]).min()
+        note = (
+            f"It begins on {calendar.spell(earliest)}, since {listing(before.columns.tolist())} had no close "
+            f"at the start. To repeat a run exactly, give it --start {start} too."
+        )
+        return self.adjusted.loc[earliest:last], [note]
 
 
 def download(
@@ -42,8 +59,11 @@ def download(
         refresh: Downloads again, whatever the cache holds.
     """
     taken = snapshot(tickers, start, end, currency, refresh)
-    market = market_from(taken.adjusted, "Yahoo Finance", "prices", taken.notes, taken.warnings)
-    return replace(market, traded=(taken.traded,), currency=taken.currency)
+    remarks = taken.notes, taken.warnings
+    market = market_from(taken.adjusted, YAHOO, "prices", *remarks, start, end)
+    # Yahoo follows a ticker whatever its index, so a long gap is a halt.
+    market = replace(market, long_gaps="halt", traded=(taken.traded,), currency=taken.currency)
+    return market.between(start, end)
 
 
 def snapshot(
@@ -66,8 +86,8 @@ def snapshot(
                 "change --start or --end, or leave it out."
             )
         factor = converter.factor(history, dates)
-        adjusted[history.symbol] = history.adjusted[dates] * factor
-        traded[history.symbol] = history.traded[dates] * factor
+        adjusted[history.symbol] = history.adjusted * factor
+        traded[history.symbol] = history.traded * factor
 
     notes = [f"Read Yahoo's Adj Close, in {converter.target or 'an unstated currency'}."]
     if foreign := [

@@ -1,25 +1,29 @@
 """Charts of what was held, and what it earned."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from portfolio.analysis import history
 from portfolio.analysis.comparison import BCRP
 from portfolio.arrays import Floats
+from portfolio.market.names import unused_name
 from portfolio.report import words
 from portfolio.report.charts.canvas import GREY, Canvas, Chart, Look, Show, looks_of
 
 # Paul Tol's "muted" colours, kept apart from the strategies'.
 _ASSET_COLOURS = ("#5548a8", "#88ccee", "#44aa99", "#117733", "#ddcc77", "#cc6677", "#882255")
-_OTHER_COLOUR = "#8b939e55"
+_OTHER_COLOUR, _WAITING_COLOUR = "#8b939e55", "#8b939e1a"
+_LEAST_SHOWN = 0.0005
 _MOST_BARS = 10
 
 
-def _largest(canvas: Canvas, values: Floats, sizes: Floats, most: int) -> pd.DataFrame:
+def _largest(names: Sequence[str], values: Floats, sizes: Floats, most: int) -> pd.DataFrame:
     """The columns of `values` with the largest `sizes`, then the sum of the others."""
     order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes) or 1]
     shown, rest = (order, order[:0]) if len(order) <= most else (order[:most], order[most:])
-    table = pd.DataFrame(values[:, shown], columns=[canvas.result.market.assets[i] for i in shown])
+    table = pd.DataFrame(values[:, shown], columns=[names[i] for i in shown])
     if len(rest):
         table[f"{len(rest):,} other"] = values[:, rest].sum(axis=1)
     return table
@@ -29,8 +33,12 @@ def _weights(canvas: Canvas) -> None:
     weights = canvas.result.tracks[canvas.strategy].weights
     x, readable = canvas.time_axis()
     opening = np.minimum(readable, len(weights) - 1)
-    table = _largest(canvas, weights[opening], weights.mean(axis=0), len(_ASSET_COLOURS))
+    names = canvas.result.market.assets
+    table = _largest(names, weights[opening], weights.mean(axis=0), len(_ASSET_COLOURS))
     colours = [*_ASSET_COLOURS, _OTHER_COLOUR][: table.shape[1]]
+    if (waiting := 1 - table.sum(axis=1)).max() > _LEAST_SHOWN:
+        table[unused_name("waiting", names)] = waiting
+        colours.append(_WAITING_COLOUR)
     step = "post" if len(readable) < 100 else None
     canvas.axes.stackplot(x[readable], table.to_numpy().T, colors=colours, linewidth=0, step=step)
     canvas.axes.set(ylim=(0, 1), yticks=[0, 0.25, 0.5, 0.75, 1])
@@ -48,25 +56,29 @@ def _bars(canvas: Canvas, bars: pd.Series, line: str, show: Show) -> None:
     canvas.axes.set(xticks=[], xlim=(min(bars.min(), 0), max(bars.max(), 1e-9)))
 
 
-def _shares(canvas: Canvas, weights: Floats, line: str) -> None:
-    _bars(canvas, _largest(canvas, weights[None], weights, _MOST_BARS).iloc[0], line, words.percent)
+def _shares(canvas: Canvas, weights: pd.Series, line: str) -> None:
+    names, values = list(weights.index), weights.to_numpy()
+    bars = _largest(names, values[None], values, _MOST_BARS).iloc[0]
+    if (waiting := 1 - values.sum()) > _LEAST_SHOWN:
+        bars = pd.concat([bars, pd.Series({unused_name("waiting", names): waiting})])
+    _bars(canvas, bars, line, words.percent)
 
 
 def _contribution(canvas: Canvas) -> None:
     result = canvas.result
     parts, costs = history.contributions(result.tracks[canvas.strategy], result.market.relatives)
-    bars = _largest(canvas, parts[None], np.abs(parts), _MOST_BARS).iloc[0]
+    bars = _largest(result.market.assets, parts[None], np.abs(parts), _MOST_BARS).iloc[0]
     if costs < 0:
         bars = pd.concat([bars, pd.Series({"costs": costs})])
     _bars(canvas, bars, canvas.strategy, lambda value: words.number(value, 3))
 
 
 def _next(canvas: Canvas) -> None:
-    _shares(canvas, canvas.result.tracks[canvas.strategy].next_weights, canvas.strategy)
+    _shares(canvas, canvas.result.next_weights[canvas.strategy], canvas.strategy)
 
 
 def _bcrp(canvas: Canvas) -> None:
-    _shares(canvas, canvas.result.bcrp.weights.to_numpy(), BCRP)
+    _shares(canvas, canvas.result.bcrp.weights, BCRP)
 
 
 CHARTS = (

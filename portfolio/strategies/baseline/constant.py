@@ -7,16 +7,20 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import Parameter, parameter
-from portfolio.engine.strategy import Strategy
+from portfolio.engine.strategy import Strategy, is_built_in
+from portfolio.engine.target import BUY_AND_HOLD, FIXED, PROPORTIONAL, OrderTerms
 from portfolio.errors import InputError
-from portfolio.market.market import find_asset
+from portfolio.market.names import find_asset
+from portfolio.parameters import Parameter, parameter
 
 _SHARE = Parameter(bounds=(("at least", 0),), annotation=float)
 
 
 class BAH(Strategy, compiled=True):
-    """Buy and hold: equal weights at the first close, and no trade after.
+    """Buy and hold: equal weights at the first close, and then only each newcomer's share.
+
+    An asset is bought once each time that it enters the universe. Among N assets it gets 1/N, and
+    the rest keep their proportions. The proceeds of a forced sale go back in proportion too.
 
     >>> pf.backtest(round_trip, BAH()).wealth.iloc[-1].round(4).item()
     1.0
@@ -26,6 +30,9 @@ class BAH(Strategy, compiled=True):
 
     def update(self, day: Day) -> Floats:
         return day.held
+
+    def order_terms(self) -> OrderTerms:
+        return OrderTerms(BUY_AND_HOLD if is_built_in(self) else PROPORTIONAL)
 
 
 class UCRP(Strategy, compiled=True):
@@ -48,8 +55,9 @@ class UCRP(Strategy, compiled=True):
 class CRP(UCRP, compiled=True):
     """Constant rebalanced portfolio: back to weights of your choice at every close.
 
-    On the command line, write `crp:AAPL=0.6,KO=0.4`. Weights are scaled to sum to 1, so 60 and
-    40 mean the same. Assets that are not named get none.
+    On the command line, write `crp:AAPL=0.6,KO=0.4`. Weights that sum to more than 1 are scaled
+    down, so 60 and 40 mean the same. What fractions leave of 1 waits, as does the weight of an
+    asset outside the universe. Assets that are not named get none.
 
     >>> pf.backtest(round_trip, CRP(weights={"A": 3, "B": 1})).wealth.iloc[-1].round(4).item()
     1.0938
@@ -80,5 +88,8 @@ class CRP(UCRP, compiled=True):
         self.target = np.zeros(n) if self.weights else np.ones(n)
         for name, share in self.weights.items():
             self.target[find_asset(name, tuple(self.assets))] += share
-        self.target /= self.target.sum()
+        self.target /= max(self.target.sum(), 1.0)
         return self.target
+
+    def order_terms(self) -> OrderTerms:
+        return OrderTerms(FIXED if self.weights else PROPORTIONAL)

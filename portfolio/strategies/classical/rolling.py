@@ -4,9 +4,9 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
-from portfolio.solvers.vectors import drifted
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried, taken_in
 from portfolio.strategies.parts.forecasts import window_of
 from portfolio.strategies.parts.moments import Moments, efficient, variances
 
@@ -14,11 +14,12 @@ _ABOUT_WINDOW = "how many returns the estimates use"
 
 
 class InverseVol(Strategy, compiled=True):
-    """Weigh each tradable asset by the reciprocal of its recent volatility.
+    """Weigh each asset by the reciprocal of its recent volatility.
 
         b_i <- 1 / (standard deviation of the last `window` returns), normalised
 
-    Weights are equal until the window is full. An asset that never moves, such as cash, takes all.
+    Among N assets, each gets 1/N until its own returns fill the window. One that never moves, such
+    as cash, takes all.
 
     >>> pf.backtest(round_trip, InverseVol()).wealth.iloc[-1].round(4).item()
     1.125
@@ -33,14 +34,15 @@ class InverseVol(Strategy, compiled=True):
 
     def start(self, n: int) -> None:
         self.moments = Moments(n, self.window, with_covariances=False)
-        self.equal = np.full(n, 1 / n)
 
     def update(self, day: Day) -> Floats:
         moments = self.moments
-        if not (moments.push(day.ratios, day.t) and day.tradable.any()):
-            return self.equal
-        calm = day.tradable / np.sqrt(variances(moments.sums, moments.products, self.window))
-        return drifted(self.equal, calm)
+        moments.push(day.ratios, day.t)
+        calm = day.universe / np.sqrt(variances(moments.sums, moments.products, self.window))
+        return taken_in(calm, moments.seasoned())
+
+    def change_universe(self, change: Change) -> None:
+        self.moments.carry(change)
 
 
 class MinVariance(Strategy, compiled=True):
@@ -49,7 +51,8 @@ class MinVariance(Strategy, compiled=True):
         b <- argmin b'Sb,
             where S is the sample covariance of the last `window` returns
 
-    Weights are equal until the window is full. An asset that never moves, such as cash, takes all.
+    Among N assets, each gets 1/N until its own returns fill the window. One that never moves, such
+    as cash, takes all.
 
     >>> pf.backtest(round_trip, MinVariance()).wealth.iloc[-1].round(4).item()
     1.125
@@ -63,16 +66,18 @@ class MinVariance(Strategy, compiled=True):
 
     def start(self, n: int) -> None:
         self.moments = Moments(n, self.window, with_covariances=True)
-        self.equal = np.full(n, 1 / n)
-        self.b: Floats = np.eye(1, n)[0]  # Optima are sparse, so the search starts at a corner.
-        self.appetite = 0.0
+        self.b, self.appetite = np.zeros(n), 0.0
 
     def update(self, day: Day) -> Floats:
         moments = self.moments
-        if not moments.push(day.ratios, day.t):
-            return self.equal
-        self.b = efficient(self.b, moments.sums, moments.products, self.window, self.appetite)
-        return self.b
+        moments.push(day.ratios, day.t)
+        sums, products, seasoned = moments.sums, moments.products, moments.seasoned()
+        self.b = efficient(self.b, sums, products, self.window, self.appetite, seasoned)
+        return taken_in(self.b, seasoned)
+
+    def change_universe(self, change: Change) -> None:
+        self.moments.carry(change)
+        self.b = carried(self.b, change.origins, 0.0)
 
     def state_size(self, periods: int, n: int) -> float:
         return n * (3 * n + 2 * self.window)
@@ -84,8 +89,8 @@ class Kelly(MinVariance, compiled=True):
         b <- argmax m . b - b'Sb / (2 fraction),
             from the last `window` returns' mean m and covariance S
 
-    With cash, and where no limit binds, that holds `fraction` times the full Kelly bet. Weights
-    are equal until the window is full. For the exact log-optimal portfolio, use ftl.
+    With cash, and where no limit binds, that holds `fraction` times the full Kelly bet. Each asset
+    gets 1/N until its own returns fill the window. For the exact log-optimal portfolio, use ftl.
 
     >>> pf.backtest(round_trip, Kelly()).wealth.iloc[-1].round(4).item()
     1.125

@@ -6,9 +6,10 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
 from portfolio.jit import kernel
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import dot
 from portfolio.strategies.parts.forecasts import Closes, window_of
@@ -40,8 +41,16 @@ class TCO(Strategy, compiled=True):
 
     def start(self, n: int) -> None:
         self.closes = Closes(n, self.window if self.variant == 2 else 2)
-        rates = self.cost_rates if self.assumed_bps is None else np.full(n, self.assumed_bps / 1e4)
+        self.assumed = -1.0 if self.assumed_bps is None else self.assumed_bps / 1e4
+        self.set_thresholds(self.cost_rates)
+
+    def set_thresholds(self, rates: Floats) -> None:
+        rates = rates if self.assumed < 0 else np.full(len(rates), self.assumed)
         self.thresholds = 10 * self.eta * rates
+
+    def change_universe(self, change: Change) -> None:
+        self.closes.carry(change)
+        self.set_thresholds(change.cost_rates)
 
     def update(self, day: Day) -> Floats:
         self.closes.push(day.ratios)

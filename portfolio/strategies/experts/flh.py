@@ -4,10 +4,10 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.jit import Template, kernel
-from portfolio.solvers.vectors import blend, drifted, growths, normalise, set_row
-from portfolio.strategies.parts.nesting import OneStrategy, Wrapper
+from portfolio.parameters import parameter
+from portfolio.solvers.vectors import blend, drifted, normalise, set_row
+from portfolio.strategies.parts.nesting import OneStrategy, Wrapper, earnings, first_weights
 
 # At most three copies are alive for each power of two up to the number of periods.
 _SEATS = 3 * 32
@@ -42,7 +42,7 @@ class FLH(Wrapper, compiled=True):
         self.portfolios = np.tile(self.copies[0].weights, (_SEATS, 1))
         self.shares, self.last_periods = np.zeros(_SEATS), np.zeros(_SEATS, np.int64)
         self.shares[0], self.last_periods[0] = 1.0, _last_period(1)
-        return self.copies[0].weights
+        return first_weights(self.copies)
 
     def update(self, day: Day) -> Floats:
         copies, portfolios = self.copies, self.portfolios
@@ -51,6 +51,7 @@ class FLH(Wrapper, compiled=True):
             if k != seat and self.shares[k] > 0:
                 set_row(portfolios, k, copies[k].advise(day))
         newcomer = self.template.spawn()
+        newcomer.open_among(day.universe)
         if seat == len(copies):
             copies.append(newcomer)
         copies[seat] = newcomer
@@ -72,7 +73,7 @@ def _last_period(first: int) -> int:
 @kernel
 def _reseat(shares: Floats, last_periods: Ints, portfolios: Floats, ratios: Floats, t: int) -> int:
     """Revise the shares after period t, in place, and return the seat of the new copy."""
-    earned = drifted(shares[: len(portfolios)], growths(portfolios, ratios))
+    earned = drifted(shares[: len(portfolios)], earnings(portfolios, ratios))
     seat = len(earned)
     for k in range(len(earned) - 1, -1, -1):
         shares[k] = t * earned[k] if last_periods[k] > t else 0.0

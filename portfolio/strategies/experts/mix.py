@@ -7,12 +7,12 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.jit import Part
+from portfolio.parameters import parameter
 from portfolio.solvers.regions import Simplex
-from portfolio.solvers.vectors import blend, growths, log_loss_gradient, set_row
+from portfolio.solvers.vectors import blend, log_loss_gradient, set_row
 from portfolio.strategies.parts.mixture import Mixture
-from portfolio.strategies.parts.nesting import Expert, Strategies, Wrapper
+from portfolio.strategies.parts.nesting import Expert, Strategies, Wrapper, earnings, first_weights
 from portfolio.strategies.universal.ons import ONS2006
 
 
@@ -46,10 +46,10 @@ class Mix(Wrapper, compiled=True):
         eta = self.eta if self.weighting == "hedge" else 1.0
         by_newton = self.weighting == "ons"
         self.mixture = _Newton(len(hired)) if by_newton else Mixture(np.ones(len(hired)), eta)
-        return self.portfolios.mean(axis=0)  # type: ignore[no-any-return]
+        return first_weights(hired)
 
     def update(self, day: Day) -> Floats:
-        shares = self.mixture.learn(growths(self.portfolios, day.ratios))
+        shares = self.mixture.learn(earnings(self.portfolios, day.ratios))
         self.panel.consult(day, self.portfolios)
         return blend(shares, self.portfolios)
 
@@ -81,7 +81,8 @@ class _Pair(Part, compiled=True):
 
 class _Newton(Part, compiled=True):
     def __init__(self, count: int) -> None:
-        self.learner = ONS2006().fresh([], Simplex(count), np.zeros(count))
+        self.learner = ONS2006()
+        vars(self.learner)["allowed"] = Simplex(count)
         self.shares, self.t = self.learner.start(count), 0
 
     def learn(self, growth: Floats) -> Floats:

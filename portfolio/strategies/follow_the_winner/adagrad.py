@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Run
+from portfolio.engine.strategy import RunFacts
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried
 from portfolio.solvers.simplex import project_in_norm
 from portfolio.strategies.parts.gradient import GradientLearner
 
@@ -33,10 +34,13 @@ class AdaGrad(GradientLearner, compiled=True, name="adagrad"):
     def prepare(self, n: int) -> None:
         self.squares = np.zeros(n)
 
+    def carry(self, change: Change) -> None:
+        self.squares = carried(self.squares, change.origins, 0.0)
+
     def learn(self, gradient: Floats, t: int) -> Floats:
         self.squares = self.squares + gradient * gradient
         scale = np.sqrt(self.squares)
         return project_in_norm(self.x - self.eta * gradient / scale, scale)
 
-    def regret_bound(self, run: Run) -> float:
+    def regret_bound(self, run: RunFacts) -> float:
         return (0.5 / self.eta + self.eta) * run.longest_gradient * math.sqrt(run.n * run.periods)

@@ -4,15 +4,16 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
+from portfolio.parameters import parameter
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, carried, taken_in
 from portfolio.solvers.simplex import leaders
 from portfolio.solvers.vectors import drifted
 
 
 class BestSoFar(Strategy, compiled=True):
-    """Hold the tradable asset that has grown most so far.
+    """Hold the asset that has grown most so far.
 
         b <- all in argmax of the product of r, over all periods or the
             last `window`
@@ -37,7 +38,11 @@ class BestSoFar(Strategy, compiled=True):
     def update(self, day: Day) -> Floats:
         since = self.earlier.push(self.log_price)[0]
         self.log_price += np.log(day.ratios)
-        return leaders(self.log_price - self.forgets * since - 1e300 * ~day.tradable, 1e-12)
+        return leaders(self.log_price - self.forgets * since - 1e300 * ~day.universe, 1e-12)
+
+    def change_universe(self, change: Change) -> None:
+        self.log_price = carried(self.log_price, change.origins, 0.0)
+        self.earlier.carry(change.origins, 0.0)
 
 
 class M0(Strategy, compiled=True):
@@ -63,7 +68,10 @@ class M0(Strategy, compiled=True):
 
     def update(self, day: Day) -> Floats:
         self.wins[leaders(day.ratios, 1e-14).argmax()] += 1
-        return self.wins / (day.t + len(self.wins) * self.beta)
+        return self.wins / float(self.wins.sum())
+
+    def change_universe(self, change: Change) -> None:
+        self.wins = carried(self.wins, change.origins, self.beta)
 
 
 class SP(Strategy, compiled=True):
@@ -84,8 +92,12 @@ class SP(Strategy, compiled=True):
 
     def start(self, n: int) -> None:
         self.b = np.full(n, 1 / n)
-        self.inflow = self.gamma / (n - 1) if n > 1 else 0.0
 
     def update(self, day: Day) -> Floats:
-        self.b = (1 - len(self.b) * self.inflow) * drifted(self.b, day.ratios) + self.inflow
+        n = len(self.b)
+        inflow = self.gamma / (n - 1) if n > 1 else 0.0
+        self.b = (1 - n * inflow) * drifted(self.b, day.ratios) + inflow
         return self.b
+
+    def change_universe(self, change: Change) -> None:
+        self.b = taken_in(self.b, change.origins)

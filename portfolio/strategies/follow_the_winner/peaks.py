@@ -4,9 +4,10 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
 from portfolio.jit import kernel
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, taken_in
 from portfolio.solvers.simplex import project
 from portfolio.strategies.parts.forecasts import Closes, window_of
 from portfolio.strategies.parts.tracking import Tracker, goal_of, stride
@@ -34,6 +35,9 @@ class PPT(Tracker, compiled=True):
 
     def prepare(self, n: int) -> None:
         self.closes = Closes(n, self.window)
+
+    def carry(self, change: Change) -> None:
+        self.closes.carry(change)
 
     def forecast(self, day: Day) -> Floats:
         self.closes.push(day.ratios)
@@ -77,26 +81,30 @@ class SSPO(Strategy, compiled=True):
         self.b = project(self.zeta * sparse)
         return self.b
 
+    def change_universe(self, change: Change) -> None:
+        self.closes.carry(change)
+        self.b = taken_in(self.b, change.origins)
+
 
 @kernel
 def _admm(start: Floats, peak: Floats, lam: float, gamma: float, eta: float) -> Floats:
     """Each step solves `(lam / gamma I + eta 11') c = rhs`, which needs only the sum of rhs."""
-    n, give = len(start), gamma / lam
+    n, inverse = len(start), gamma / lam
     potential, pushed, point = np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
         potential[i] = 1.1 * np.log(peak[i]) + 1.0
-        pushed[i] = start[i] + give * potential[i]
+        pushed[i] = start[i] + inverse * potential[i]
     multiplier = 0.0
     for _ in range(_MOST_STEPS):
         total = 0.0
         for i in range(n):
             total += pushed[i]
-        excess = (total - n * give * multiplier - 1.0) / (1.0 + n * give * eta)
+        excess = (total - n * inverse * multiplier - 1.0) / (1.0 + n * inverse * eta)
         multiplier += eta * excess
         for i in range(n):
-            entry = point[i] = pushed[i] - give * multiplier
+            entry = point[i] = pushed[i] - inverse * multiplier
             clipped = gamma if entry > gamma else -gamma if entry < -gamma else entry
-            pushed[i] = entry - clipped + give * potential[i]
+            pushed[i] = entry - clipped + inverse * potential[i]
         if abs(excess) < _BUDGET_TOLERANCE:
             break
     return point

@@ -6,10 +6,11 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.errors import InputError
 from portfolio.jit import kernel
+from portfolio.parameters import parameter
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, carried, carried_rows, each_taken_in
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import blend, growths, set_row
 from portfolio.strategies.parts.forecasts import Closes, compound, smoothed, window_of
@@ -46,6 +47,11 @@ class AICTR(Tracker, compiled=True):
         self.closes = Closes(n, self.window)
         self.views, self.portfolios = np.ones((3, n)), np.full((3, n), 1 / n)
         self.record = History(3, self.window)
+
+    def carry(self, change: Change) -> None:
+        self.closes.carry(change)
+        self.views = carried_rows(self.views, change.origins, 1.0)
+        self.portfolios = each_taken_in(self.portfolios, change.origins)
 
     def forecast(self, day: Day) -> Floats:
         record = self.record.push(growths(self.portfolios, day.ratios))
@@ -117,11 +123,17 @@ class GWR(Tracker, compiled=True):
         self.by_age = (now + np.r_[0, now[1:]] + bell[0] * before) / 2
         self.closes = Closes(n, self.span + 1)
 
+    def carry(self, change: Change) -> None:
+        self.closes.carry(change)
+
     def forecast(self, day: Day) -> Floats:
         self.closes.push(day.ratios)
         if day.t < self.span:
             return np.ones(len(self.b))
         return blend(self.by_age, self.closes.levels)
+
+    def periods_to_learn(self) -> int:
+        return self.span
 
 
 class LOAD(Tracker, compiled=True):
@@ -153,6 +165,11 @@ class LOAD(Tracker, compiled=True):
         self.average, self.prices = np.ones(n), np.ones(n)
         times = (self.window - 1) / 2 - np.arange(self.window)
         self.slope_by_age = times / (times @ times + self.ridge)
+
+    def carry(self, change: Change) -> None:
+        self.closes.carry(change)
+        self.average = carried(self.average, change.origins, 1.0)
+        self.prices = carried(self.prices, change.origins, 1.0)
 
     def forecast(self, day: Day) -> Floats:
         self.closes.push(day.ratios)

@@ -9,6 +9,7 @@ from portfolio.engine.day import Day
 from portfolio.engine.strategy import Strategy
 from portfolio.jit import Part, allocating, kernel
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, each_taken_in, taken_in
 from portfolio.solvers.vectors import blend, drifted, growths, set_row
 from portfolio.strategies.parts.forecasts import window_of
 from portfolio.strategies.parts.mixture import Mixture
@@ -45,8 +46,15 @@ class Anticor(Strategy, compiled=True):
         self.b = _transfer(self.b, self.logs.push(_logs(day.ratios)), self.window)
         return self.b
 
+    def change_universe(self, change: Change) -> None:
+        self.logs.carry(change.origins, 0.0)
+        self.b = taken_in(self.b, change.origins)
+
     def state_size(self, periods: int, n: int) -> float:
         return n * (n + 6 * self.window)
+
+    def periods_to_learn(self) -> int:
+        return 2 * self.window
 
 
 class AnticorMix(Strategy, compiled=True):
@@ -70,6 +78,9 @@ class AnticorMix(Strategy, compiled=True):
 
     def update(self, day: Day) -> Floats:
         return blend(self.mixture.learn(self.experts.learn(day.ratios)), self.experts.portfolios)
+
+    def change_universe(self, change: Change) -> None:
+        self.experts.carry(change)
 
     def state_size(self, periods: int, n: int) -> float:
         return n * (n + 7 * self.window)
@@ -102,6 +113,9 @@ class Anticor2(Strategy, compiled=True):
         shares = self.mixture.learn(self.second.learn(self.first.learn(day.ratios)))
         return blend(blend(shares, self.second.portfolios), self.first.portfolios)
 
+    def change_universe(self, change: Change) -> None:
+        self.first.carry(change)
+
     def state_size(self, periods: int, n: int) -> float:
         return (n + self.window) * (n + 7 * self.window)
 
@@ -121,6 +135,10 @@ class _Windows(Part, compiled=True):
             held = drifted(self.portfolios[k], ratios) if self.from_drifted else self.portfolios[k]
             set_row(self.portfolios, k, _transfer(held, logs, k + 2))
         return growth
+
+    def carry(self, change: Change) -> None:
+        self.logs.carry(change.origins, 0.0)
+        self.portfolios = each_taken_in(self.portfolios, change.origins)
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried
 from portfolio.strategies.parts.forecasts import Closes, reweighted, smoothed, window_of
 from portfolio.strategies.parts.tracking import Tracker, goal_of, passive_aggressive
 
@@ -34,6 +35,9 @@ class OLMAR(Tracker, compiled=True):
     def prepare(self, n: int) -> None:
         self.closes = Closes(n, self.window)
 
+    def carry(self, change: Change) -> None:
+        self.closes.carry(change)
+
     def forecast(self, day: Day) -> Floats:
         self.closes.push(day.ratios)
         return self.closes.mean() if day.t > 1 else self.closes.levels[0]
@@ -58,6 +62,9 @@ class OLMAR2(Tracker, compiled=True):
 
     def prepare(self, n: int) -> None:
         self.average = np.ones(n)
+
+    def carry(self, change: Change) -> None:
+        self.average = carried(self.average, change.origins, 1.0)
 
     def forecast(self, day: Day) -> Floats:
         self.average = smoothed(self.average, day.ratios, self.alpha)
@@ -88,6 +95,10 @@ class RPRT(Tracker, compiled=True):
     def prepare(self, n: int) -> None:
         self.closes = Closes(n, self.window)
         self.average = np.ones(n)
+
+    def carry(self, change: Change) -> None:
+        self.closes.carry(change)
+        self.average = carried(self.average, change.origins, 1.0)
 
     def forecast(self, day: Day) -> Floats:
         self.closes.push(day.ratios)

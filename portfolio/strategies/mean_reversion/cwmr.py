@@ -7,8 +7,9 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.jit import inner, kernel
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried
 from portfolio.solvers.vectors import dot
 from portfolio.strategies.parts.tracking import Tracker, centred, goal_of
 
@@ -41,6 +42,9 @@ class CWMR(Tracker, compiled=True):
     def prepare(self, n: int) -> None:
         self.variances = np.full(n, 1 / n**2)
         self.by_deviation = self.variant == "stdev"
+
+    def carry(self, change: Change) -> None:
+        self.variances = carried(self.variances, change.origins, 1 / len(self.b) ** 2)
 
     def forecast(self, day: Day) -> Floats:
         return day.ratios

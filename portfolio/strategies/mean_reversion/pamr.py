@@ -7,8 +7,9 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
+from portfolio.parameters import parameter
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change
 from portfolio.solvers.vectors import blend
 from portfolio.strategies.parts.forecasts import window_of
 from portfolio.strategies.parts.tracking import Tracker, goal_of, passive_aggressive
@@ -65,6 +66,9 @@ class WMAMR(PAMR, compiled=True):
     def prepare(self, n: int) -> None:
         super().prepare(n)
         self.past = History(n, self.window)
+
+    def carry(self, change: Change) -> None:
+        self.past.carry(change.origins, 1.0)
 
     def forecast(self, day: Day) -> Floats:
         recent = self.past.push(day.ratios)

@@ -8,6 +8,7 @@ from portfolio.arrays import Floats
 from portfolio.engine.day import Day
 from portfolio.jit import allocating, kernel
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, carried
 from portfolio.solvers.vectors import blend
 from portfolio.strategies.parts.forecasts import compound, window_of
 from portfolio.strategies.parts.tracking import Tracker, goal_of
@@ -39,6 +40,10 @@ class RMR(Tracker, compiled=True):
     def prepare(self, n: int) -> None:
         self.prices = np.ones(n)
         self.past = History(n, self.window)
+
+    def carry(self, change: Change) -> None:
+        self.prices = carried(self.prices, change.origins, 1.0)
+        self.past.carry(change.origins, 1.0)
 
     def forecast(self, day: Day) -> Floats:
         if day.t > 1:

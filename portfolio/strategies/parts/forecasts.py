@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
 from portfolio.jit import Part, in_place, inner, kernel
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried_rows
 from portfolio.solvers.vectors import blend
 
 LONGEST_WINDOW = 10_000
@@ -36,6 +37,10 @@ class Closes(Part, compiled=True):
         _rebase(self.levels, ratios)
         self.last = ratios
         self.waiting = max(self.waiting - 1, 0)
+
+    def carry(self, change: Change) -> None:
+        """A newcomer's first close stands for its earlier ones."""
+        self.levels = carried_rows(self.levels, change.origins, 1.0)
 
     def mean(self) -> Floats:
         return self.last if self.waiting else blend(self.equal, self.levels)

@@ -7,8 +7,9 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Strategy
+from portfolio.engine.strategy import RunFacts, Strategy
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, taken_in
 from portfolio.solvers.vectors import log_loss_gradient
 
 DIAMETER = math.sqrt(2)
@@ -17,7 +18,14 @@ ABOUT_LIPSCHITZ = "L, a bound on the gradient's length; by default 2 sqrt(n)"
 
 def gradient_bound(lipschitz: float | None, n: int) -> float:
     """L. The default is about twice the gradient that daily markets show."""
-    return 2 * math.sqrt(n) if lipschitz is None else lipschitz
+    return lipschitz or 2 * math.sqrt(n)
+
+
+def too_steep(run: RunFacts, bound: float) -> str | None:
+    """Why a theorem that assumes this L does not apply, if it does not."""
+    if run.longest_gradient <= bound:
+        return None
+    return f"a gradient of length {run.longest_gradient:.4g} exceeded lipschitz, {bound:.4g}"
 
 
 def horizon_parameter() -> Any:
@@ -34,6 +42,9 @@ class GradientLearner(Strategy):
     def prepare(self, n: int) -> None:
         pass
 
+    def carry(self, change: Change) -> None:
+        """Bring what `prepare` made to a new universe. Only built-in strategies meet one."""
+
     def learn(self, gradient: Floats, t: int) -> Floats:
         """The weights for period `t + 1`, given the gradient of period `t` at `self.x`."""
         raise NotImplementedError
@@ -46,3 +57,7 @@ class GradientLearner(Strategy):
     def update(self, day: Day) -> Floats:
         self.x = self.learn(log_loss_gradient(self.x, day.ratios), day.t)
         return self.x
+
+    def change_universe(self, change: Change) -> None:
+        self.x = taken_in(self.x, change.origins)
+        self.carry(change)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from portfolio.arrays import Floats
-from portfolio.jit import Part, kernel
+from portfolio.arrays import Floats, Ints
+from portfolio.jit import Part, allocating, kernel
 from portfolio.solvers import quadratic
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import NEWCOMER, Change, carried, carried_rows, carried_square
 from portfolio.solvers.simplex import leaders
-from portfolio.solvers.vectors import blend, dot, largest
+from portfolio.solvers.vectors import blend, dot, largest, normalise
 
 # Taking out a return leaves its rounding error behind, which matters if it dwarfs the rest.
 _DWARFS = 1e4
@@ -22,15 +23,36 @@ class Moments(Part, compiled=True):
     """Sums of the returns in the window, and of their products: all of them, or only squares."""
 
     def __init__(self, n: int, window: int, with_covariances: bool) -> None:
-        self.window = window
+        self.window, self.with_covariances = window, with_covariances
+        self.ages = np.zeros(n)
         self.returns = History(n, window + 1)
         self.sums = np.zeros(n)
         self.products = np.zeros((n if with_covariances else 1, n))
 
-    def push(self, ratios: Floats, t: int) -> bool:
-        """Add period t, and say whether the window is full."""
+    def push(self, ratios: Floats, t: int) -> None:
         _slide(self.sums, self.products, self.returns.push(ratios - 1), self.window, t)
-        return t >= self.window
+        self.ages += 1
+
+    def seasoned(self) -> Ints:
+        """Each asset's position if its own returns fill the window, and otherwise `NEWCOMER`."""
+        return _seasoned(self.ages, self.window)
+
+    def carry(self, change: Change) -> None:
+        origins = change.origins
+        self.returns.carry(origins, 0.0)
+        self.ages, self.sums = carried(self.ages, origins, 0.0), carried(self.sums, origins, 0.0)
+        if self.with_covariances:
+            self.products = carried_square(self.products, origins)
+        else:
+            self.products = carried_rows(self.products, origins, 0.0)
+
+
+@kernel
+def _seasoned(ages: Floats, window: int) -> Ints:
+    positions = np.empty(len(ages), np.int64)
+    for i in range(len(ages)):
+        positions[i] = i if ages[i] >= window else NEWCOMER
+    return positions
 
 
 @kernel
@@ -71,9 +93,29 @@ def variances(sums: Floats, products: Floats, window: int) -> Floats:
 
 @kernel
 def efficient(
+    start: Floats, sums: Floats, products: Floats, window: int, appetite: float, seasoned: Ints
+) -> Floats:
+    """The portfolio of `seasoned` assets that maximises `appetite * mean - variance / 2`.
+
+    Optima are sparse, so the search is from `start`, or from a corner if that holds none of them.
+    """
+    chosen, weights = seasoned[seasoned != NEWCOMER], np.zeros(len(start))
+    if len(chosen):
+        if len(chosen) < len(start):
+            sums, products = carried(sums, chosen, 0.0), carried_square(products, chosen)
+        point = carried(start, chosen, 0.0)
+        point[0] += largest(point) == 0.0
+        normalise(point)
+        point = _efficient(point, sums, products, window, appetite)
+        for k in range(len(chosen)):
+            weights[chosen[k]] = point[k]
+    return weights
+
+
+@allocating
+def _efficient(
     start: Floats, sums: Floats, products: Floats, window: int, appetite: float
 ) -> Floats:
-    """The portfolio that maximises `appetite * mean - variance / 2`, searching from `start`."""
     n = len(start)
     covariance, reward = np.empty((n, n)), np.empty(n)
     diagonal, scale = variances(sums, products, window), 1.0 / (window - 1)

@@ -1,21 +1,27 @@
 """Running one strategy inside another."""
 
-from collections.abc import Iterable
-from copy import deepcopy
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from portfolio.arrays import Floats
+from portfolio import syntax
+from portfolio.arrays import Flags, Floats, Ints
+from portfolio.engine import players
 from portfolio.engine.day import CompiledDay, Day
-from portfolio.engine.ledger import is_portfolio
-from portfolio.engine.players import Interpreted
-from portfolio.engine.strategy import Strategy
-from portfolio.engine.weights import WeightsReader
+from portfolio.engine.strategy import Setup, Strategy, is_built_in
+from portfolio.engine.target import (
+    PARTIAL,
+    ROUNDING,
+    OrderTerms,
+    distance,
+    is_portfolio,
+    mark_bought,
+    within_universe,
+)
 from portfolio.errors import InputError, StrategyError
-from portfolio.jit import Part, can_compile
-from portfolio.solvers.vectors import drifted
-from portfolio.strategies import syntax
+from portfolio.jit import Part, inner, kernel
+from portfolio.solvers.vectors import dot, drifted
 
 _INVALID = "a strategy inside it returned weights that are no portfolio. Run each alone to see why"
 
@@ -49,6 +55,11 @@ class Wrapper(Strategy):
     """A strategy made of others, which are in the parameter that `wraps` names."""
 
     wraps: ClassVar[str]
+    if TYPE_CHECKING:
+
+        @property
+        def setup(self) -> Setup:
+            """That of its own run, in which it starts the others. Set just before `start`."""
 
     @property
     def inside(self) -> Strategies:
@@ -57,44 +68,114 @@ class Wrapper(Strategy):
     def superlinear_seconds(self, periods: int, n: int) -> float:
         return sum(strategy.superlinear_seconds(periods, n) for strategy in self.inside)
 
-    def hire(self, strategy: Strategy) -> "Expert":
-        """Start a copy of `strategy` in this run's setting."""
-        n, read = len(self.assets), WeightsReader(tuple(self.assets))
-        fresh = strategy.fresh(self.assets, deepcopy(self.allowed), self.cost_rates)
-        first = fresh.start(n)
-        weights = np.full(n, 1 / n) if first is None else read(first)
-        if not is_portfolio(weights, n):
-            raise StrategyError(_INVALID)
-        if can_compile(fresh):
-            return Expert(fresh, weights)
-        return _PlainExpert(Interpreted(fresh, read, None), weights)
-
     def state_size(self, periods: int, n: int) -> float:
         return sum(strategy.state_size(periods, n) for strategy in self.inside)
 
+    def periods_to_learn(self) -> int:
+        return min(strategy.periods_to_learn() for strategy in self.inside)
+
+    def order_terms(self) -> OrderTerms:
+        return OrderTerms(PARTIAL)
+
+    def fresh(self, setup: Setup, columns: Ints | None = None) -> Self:
+        copy = super().fresh(setup, columns)
+        vars(copy)["setup"] = setup
+        return copy
+
+    def hire(self, strategy: Strategy) -> "Expert":
+        """Start a copy of `strategy` in this run's setting."""
+        return Expert(players.start(strategy, self.setup), strategy.order_terms(), self.setup)
+
+
+def strategies_in(strategy: Strategy) -> Sequence[Strategy]:
+    return strategy.inside if isinstance(strategy, Wrapper) else ()
+
+
+def is_all_built_in(strategy: Strategy) -> bool:
+    return is_built_in(strategy) and all(map(is_all_built_in, strategies_in(strategy)))
+
+
+def first_weights(experts: Sequence["Expert"]) -> Floats:
+    """Their mean. Equal weights are passed on whole, so that they still follow the universe."""
+    are_equal = all(expert.kind < PARTIAL and not np.ptp(expert.first) for expert in experts)
+    rows = [expert.first if are_equal else expert.weights for expert in experts]
+    return np.asarray(np.mean(rows, axis=0))
+
 
 class Expert(Part, compiled=True):
-    """A started strategy, with a clock of its own. `weights` is what it last asked for."""
+    """A started strategy, with a clock and a paper account of its own, which trades at once, free.
 
-    def __init__(self, player: Any, weights: Floats) -> None:
-        self.player, self.weights, self.age = player, weights, 0
+    `weights` is what it holds. What that leaves of 1 waits.
+    """
+
+    def __init__(self, started: players.Started, terms: OrderTerms, setup: Setup) -> None:
+        self.player, self.first = started
+        self.kind, self.band, self.cash = terms.kind, float(terms.band), setup.cash
+        if not is_portfolio(self.first, len(setup.assets), self.kind):
+            raise StrategyError(_INVALID)
+        self.age = 0
+        self.open_among(setup.universe)
+
+    def open_among(self, universe: Flags) -> None:
+        self.bought, nothing = np.zeros(len(universe), np.bool_), np.zeros(len(universe))
+        self.weights = _traded(
+            self.first, nothing, universe, self.bought, self.kind, 0.0, self.cash
+        )
 
     def advise(self, day: Day) -> Floats:
         """Its next weights, had it held its own all along."""
-        return self.advise_from(day, drifted(self.weights, day.ratios))
-
-    def advise_from(self, day: Day, held: Floats) -> Floats:
         self.age += 1
-        weights = self.ask(day, CompiledDay(self.age, day.ratios.copy(), held, day.tradable.copy()))
-        if not is_portfolio(weights, len(held)):
+        held, shown = _drifted(self.weights, day.ratios, day.held)
+        ratios, tradable, universe = day.ratios.copy(), day.tradable.copy(), day.universe
+        asked = self.player.update(
+            CompiledDay(
+                self.age, day.close, ratios, shown, tradable, universe, day.previous_universe
+            )
+        )
+        if not is_portfolio(asked, len(held), self.kind):
             raise StrategyError(_INVALID)
-        self.weights = weights.copy()
+        self.weights = _traded(asked, held, universe, self.bought, self.kind, self.band, self.cash)
         return self.weights
 
-    def ask(self, day: Day, own: CompiledDay) -> Floats:
-        return self.player.update(own)  # type: ignore[no-any-return]
+
+@kernel
+def earnings(portfolios: Floats, ratios: Floats) -> Floats:
+    """Each expert's growth."""
+    growth = np.empty(len(portfolios))
+    for k in range(len(portfolios)):
+        growth[k] = dot(portfolios[k], ratios) + _waiting(portfolios[k])
+    return growth
 
 
-class _PlainExpert(Expert):
-    def ask(self, day: Day, own: CompiledDay) -> Floats:
-        return self.player.update_on(own, day.date)  # type: ignore[no-any-return]
+@inner
+def _waiting(weights: Floats) -> float:
+    rest = 1.0
+    for i in range(len(weights)):
+        rest -= weights[i]
+    return rest if rest > 1e4 * ROUNDING else 0.0
+
+
+@kernel
+def _drifted(weights: Floats, ratios: Floats, if_empty: Floats) -> tuple[Floats, Floats]:
+    """Its holdings as shares of its wealth, and as weights that sum to 1."""
+    invested, held = dot(weights, ratios), np.empty(len(weights))
+    scale = 1.0 / (invested + _waiting(weights))
+    for i in range(len(weights)):
+        held[i] = weights[i] * ratios[i] * scale
+    return held, drifted(weights, ratios) if invested > 0.0 else if_empty.copy()
+
+
+@kernel
+def _traded(
+    asked: Floats, held: Floats, universe: Flags, bought: Flags, kind: int, band: float, cash: int
+) -> Floats:
+    target = np.empty(len(held))
+    within_universe(kind, asked, held, universe, universe, bought, target)
+    if band > 0.0 and distance(target, held) <= band:
+        for i in range(len(held)):
+            target[i] = held[i] if universe[i] else 0.0
+    else:
+        mark_bought(bought, universe, universe)
+    if cash >= 0:
+        target[cash] += _waiting(target)
+    return target

@@ -7,11 +7,12 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
 from portfolio.jit import Part, kernel
+from portfolio.parameters import parameter
 from portfolio.solvers import log_optimal
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, each_taken_in
 from portfolio.solvers.simplex import leaders
 from portfolio.solvers.vectors import blend, growths, set_row
 from portfolio.strategies.parts.mixture import Mixture, richest
@@ -58,6 +59,14 @@ class Matcher(Strategy):
             log_optimal.maximise(past, portfolios[-1], 0.0)
         return blend(richest(shares, self.kept) if self.kept < len(shares) else shares, portfolios)
 
+    def change_universe(self, change: Change) -> None:
+        self.past.carry(change.origins, 1.0)
+        self.portfolios = each_taken_in(self.portfolios, change.origins)
+        self.likeness.compare_afresh(self.past.rows())
+
+    def periods_to_learn(self) -> int:
+        return 3
+
     def state_size(self, periods: int, n: int) -> float:
         return 3 * periods * n
 
@@ -80,6 +89,16 @@ class Likeness(Part, compiled=True):
         self.gaps = _extend_gaps(self.gaps, past)
         self.latest = _extend_moments(self.latest, past[-1])
         self.moments = self.history.push(self.latest)
+
+    def compare_afresh(self, past: Floats) -> None:
+        """After the assets of `past` have changed."""
+        first = max(len(past) - len(self.gaps), 0)
+        self.gaps, self.history.end = np.full((len(self.gaps), first), np.inf), 0
+        for s in range(first):
+            self.latest = _extend_moments(self.latest, past[s])
+            self.history.push(self.latest)
+        for s in range(first, len(past)):
+            self.compare(past[: s + 1])
 
     def squared_distances(self, window: int) -> Floats:
         return self.gaps[window - 1][window - 1 : -1]  # type: ignore[no-any-return]

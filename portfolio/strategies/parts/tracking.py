@@ -7,9 +7,10 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
 from portfolio.jit import kernel
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, taken_in
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import add_scaled, dot
 
@@ -30,6 +31,9 @@ class Tracker(Strategy):
     def prepare(self, n: int) -> None:
         pass
 
+    def carry(self, change: Change) -> None:
+        """Bring what `prepare` made to a new universe. Only built-in strategies meet one."""
+
     def forecast(self, day: Day) -> Floats:
         raise NotImplementedError
 
@@ -47,6 +51,10 @@ class Tracker(Strategy):
         add_scaled(moved, 1.0, self.b)
         self.b = project(moved)
         return self.b
+
+    def change_universe(self, change: Change) -> None:
+        self.b = taken_in(self.b, change.origins)
+        self.carry(change)
 
 
 @kernel

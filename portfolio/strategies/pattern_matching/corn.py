@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
+from portfolio.parameters import parameter
 from portfolio.strategies.parts.patterns import Matcher, levels_parameter, window_parameter
 
 
@@ -35,6 +35,9 @@ class CORN(Matcher, compiled=True):
 
     def distances(self, window: int, t: int) -> Floats:
         return self.likeness.anticorrelations(window)
+
+    def periods_to_learn(self) -> int:
+        return self.window + 2
 
     def superlinear_seconds(self, periods: int, n: int) -> float:
         return 4e-10 * periods**2 * n

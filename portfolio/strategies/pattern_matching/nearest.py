@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
 from portfolio.jit import kernel
+from portfolio.parameters import parameter
 from portfolio.strategies.parts.patterns import Matcher, levels_parameter, window_parameter
 
 
@@ -76,6 +76,9 @@ class BNN(Matcher, compiled=True):
         for level, part in enumerate(self.parts):
             self.radii[level] = self.fixed + math.floor(part * t + 1e-9)
         return _ranks(self.likeness.squared_distances(window))
+
+    def periods_to_learn(self) -> int:
+        return 2 if self.neighbors is None else self.window + 2
 
     def superlinear_seconds(self, periods: int, n: int) -> float:
         experts = self.window * self.levels if self.neighbors is None else 1

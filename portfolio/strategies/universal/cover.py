@@ -8,9 +8,9 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Run, Strategy
+from portfolio.engine.strategy import RunFacts, Strategy
 from portfolio.jit import kernel
+from portfolio.parameters import parameter
 from portfolio.solvers.vectors import add_scaled, dot, normalise
 from portfolio.strategies.parts.mixture import Mixture
 
@@ -39,6 +39,7 @@ class UP(Strategy, compiled=True):
     Checked against: Cover's four pairs; exact integrals for more assets.
     """
 
+    restarts_with_universe = True
     prior: Literal["uniform", "dirichlet"] = parameter("uniform", "uniform, or Dirichlet(1/2)")
     samples: int = parameter(8192, "the most portfolios to average", at_least=1, at_most=1e7)
     seed: int = parameter(0, "for the Sobol points", at_least=0)
@@ -59,9 +60,9 @@ class UP(Strategy, compiled=True):
         self.mixture.learn(self.growth)
         return weights
 
-    def regret_bound(self, run: Run) -> float | None:
+    def regret_bound(self, run: RunFacts) -> float | str:
         if run.n != 2 or self.samples < _MOST_NODES or run.periods > _EXACT_PERIODS:
-            return None
+            return "its integral is exact only for two assets, at the default samples"
         bound = math.log(run.periods + 1)
         return bound if self.prior == "uniform" else bound / 2 + math.log(2)
 

@@ -3,8 +3,9 @@
 import math
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Run
+from portfolio.engine.strategy import RunFacts
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change
 from portfolio.solvers.simplex import reciprocals
 from portfolio.strategies.parts.gradient import GradientLearner, horizon_parameter
 
@@ -28,21 +29,25 @@ class SoftBayes(GradientLearner, compiled=True):
     eta: float | None = parameter(None, "by default from the horizon", above=0, at_most=0.999)
     horizon: int = horizon_parameter()
 
-    def odds(self, n: int) -> float:
-        if self.eta is None:
-            return math.sqrt(math.log(max(n, 2)) / (n * self.horizon))
-        return self.eta / (1 - self.eta)
-
     def prepare(self, n: int) -> None:
-        self.rate = self.odds(n) / (1 + self.odds(n))
+        self.given = self.eta or 0.0
+        self.odds = _odds(self.given, self.horizon, n)
+
+    def carry(self, change: Change) -> None:
+        self.odds = _odds(self.given, self.horizon, len(self.x))
 
     def learn(self, gradient: Floats, t: int) -> Floats:
-        moved: Floats = self.x * (1 - self.rate - self.rate * gradient)
+        rate = self.odds / (1 + self.odds)
+        moved: Floats = self.x * (1 - rate - rate * gradient)
         return moved
 
-    def regret_bound(self, run: Run) -> float:
-        odds = self.odds(run.n)
+    def regret_bound(self, run: RunFacts) -> float:
+        odds = _odds(self.eta, self.horizon, run.n)
         return math.log(run.n) / odds + odds * run.n * run.periods + math.log(run.n)
+
+
+def _odds(eta: float | None, horizon: int, n: int) -> float:
+    return eta / (1 - eta) if eta else math.sqrt(math.log(max(n, 2)) / (n * horizon))
 
 
 class LBOMD(GradientLearner, compiled=True, name="lb-omd"):
@@ -65,18 +70,23 @@ class LBOMD(GradientLearner, compiled=True, name="lb-omd"):
     eta: float | None = parameter(None, "by default from the horizon", above=0, at_most=0.999)
     horizon: int = horizon_parameter()
 
-    def step_size(self, n: int) -> float:
-        scale = math.sqrt(n * math.log(self.horizon))
-        return self.eta or scale / (scale + math.sqrt(self.horizon))
-
     def prepare(self, n: int) -> None:
-        self.rate = self.step_size(n)
+        self.given = self.eta or 0.0
+        self.rate = _step_size(self.given, self.horizon, n)
+
+    def carry(self, change: Change) -> None:
+        self.rate = _step_size(self.given, self.horizon, len(self.x))
 
     def learn(self, gradient: Floats, t: int) -> Floats:
         return reciprocals(1 / self.x + self.rate * gradient)
 
-    def regret_bound(self, run: Run) -> float:
+    def regret_bound(self, run: RunFacts) -> float:
         # Compare with the best CRP mixed with 1 / (T + 1) of equal weights, which costs under 1.
         # Every gradient has local norm at most 1, which gives the second term.
-        eta, periods = self.step_size(run.n), run.periods
+        eta, periods = _step_size(self.eta, self.horizon, run.n), run.periods
         return (run.n - 1) * math.log(periods + 1) / eta + eta * periods / (2 - 2 * eta) + 1
+
+
+def _step_size(eta: float | None, horizon: int, n: int) -> float:
+    scale = math.sqrt(n * math.log(horizon))
+    return eta or scale / (scale + math.sqrt(horizon))

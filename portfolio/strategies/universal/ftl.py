@@ -4,10 +4,11 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
+from portfolio.parameters import parameter
 from portfolio.solvers import log_optimal
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, taken_in
 
 
 class FTL(Strategy, compiled=True):
@@ -36,6 +37,10 @@ class FTL(Strategy, compiled=True):
     def update(self, day: Day) -> Floats:
         log_optimal.maximise(self.past.push(day.ratios), self.b, 0.0)
         return self.b
+
+    def change_universe(self, change: Change) -> None:
+        self.past.carry(change.origins, 1.0)
+        self.b = taken_in(self.b, change.origins)
 
     def superlinear_seconds(self, periods: int, n: int) -> float:
         return 0.0 if (self.window or periods) < periods else 1e-9 * periods**2 * n

@@ -4,9 +4,10 @@ import math
 from typing import Literal
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Run
+from portfolio.engine.strategy import RunFacts
+from portfolio.parameters import parameter
 from portfolio.solvers.leaders import LEADERS
+from portfolio.solvers.newcomers import Change
 from portfolio.strategies.parts.gradient import GradientLearner
 
 
@@ -34,7 +35,10 @@ class EG(GradientLearner, compiled=True):
     def learn(self, gradient: Floats, t: int) -> Floats:
         return self.leader.follow(gradient)
 
-    def regret_bound(self, run: Run) -> float:
+    def carry(self, change: Change) -> None:
+        self.leader.carry(change.origins)
+
+    def regret_bound(self, run: RunFacts) -> float:
         largest = run.largest_entry
         return math.log(run.n) / self.eta + self.eta * largest * largest * run.periods / 2
 
@@ -63,7 +67,7 @@ class FTRL(EG, compiled=True):
     def prepare(self, n: int) -> None:
         self.leader = LEADERS[self.regularizer, self.linearized](n, self.eta)
 
-    def regret_bound(self, run: Run) -> float:
+    def regret_bound(self, run: RunFacts) -> float:
         if self.regularizer == "entropic":
             return super().regret_bound(run)
         longest = run.longest_gradient

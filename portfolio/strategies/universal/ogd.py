@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Run
+from portfolio.engine.strategy import RunFacts
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried
 from portfolio.solvers.simplex import project
 from portfolio.strategies.parts.gradient import (
     ABOUT_LIPSCHITZ,
     DIAMETER,
     GradientLearner,
     gradient_bound,
+    too_steep,
 )
 
 
@@ -34,21 +36,27 @@ class OGD(GradientLearner, compiled=True):
     eta: float | None = parameter(None, "the first step size; by default D / L", above=0)
     lipschitz: float | None = parameter(None, ABOUT_LIPSCHITZ, above=0)
 
-    def first_step(self, n: int) -> float:
-        return self.eta or DIAMETER / gradient_bound(self.lipschitz, n)
-
     def prepare(self, n: int) -> None:
-        self.step = self.first_step(n)
+        self.given = self.eta or 0.0, self.lipschitz or 0.0
+        self.step = _first_step(*self.given, n)
         self.x = self.allowed.point.copy()
+
+    def carry(self, change: Change) -> None:
+        self.step = _first_step(*self.given, len(self.x))
+        self.allowed.restrict(change.columns)
 
     def learn(self, gradient: Floats, t: int) -> Floats:
         return self.allowed.project(self.x - self.step / math.sqrt(t) * gradient)
 
-    def regret_bound(self, run: Run) -> float | None:
-        eta, bound = self.first_step(run.n), gradient_bound(self.lipschitz, run.n)
-        if run.longest_gradient > bound:
-            return None
-        return (DIAMETER**2 / (2 * eta) + eta * bound * bound) * math.sqrt(run.periods)
+    def regret_bound(self, run: RunFacts) -> float | str:
+        eta = _first_step(self.eta, self.lipschitz, run.n)
+        bound = gradient_bound(self.lipschitz, run.n)
+        regret = (DIAMETER**2 / (2 * eta) + eta * bound * bound) * math.sqrt(run.periods)
+        return too_steep(run, bound) or regret
+
+
+def _first_step(eta: float | None, lipschitz: float | None, n: int) -> float:
+    return eta or DIAMETER / gradient_bound(lipschitz, n)
 
 
 class StronglyConvexOGD(GradientLearner, compiled=True, name="ogd-sc"):
@@ -74,15 +82,19 @@ class StronglyConvexOGD(GradientLearner, compiled=True, name="ogd-sc"):
     def prepare(self, n: int) -> None:
         self.iterate = np.full(n, 1 / n)
 
+    def carry(self, change: Change) -> None:
+        unprojected = carried(self.iterate, change.origins, self.iterate.mean())
+        self.iterate = self.x if self.project else unprojected
+
     def learn(self, gradient: Floats, t: int) -> Floats:
         moved = (1 - 1 / t) * self.iterate - gradient / (self.lam * t)
         played = project(moved)
         self.iterate = played if self.project else moved
         return played
 
-    def regret_bound(self, run: Run) -> float | None:
+    def regret_bound(self, run: RunFacts) -> float | str:
         if not self.project:
-            return None
+            return "the theorem is about the projected form"
         steepest = run.longest_gradient + self.lam
         regularised = steepest * steepest * (1 + math.log(run.periods)) / (2 * self.lam)
         return regularised + self.lam * run.periods / 2

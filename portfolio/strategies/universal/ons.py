@@ -6,14 +6,16 @@ from typing import Literal
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.engine.parameters import parameter
-from portfolio.engine.strategy import Run
+from portfolio.engine.strategy import RunFacts
+from portfolio.parameters import parameter
+from portfolio.solvers.newcomers import Change, carried
 from portfolio.solvers.norm import norm_on
 from portfolio.strategies.parts.gradient import (
     ABOUT_LIPSCHITZ,
     DIAMETER,
     GradientLearner,
     gradient_bound,
+    too_steep,
 )
 
 Solver = Literal["exact", "cvxpy"]
@@ -44,20 +46,29 @@ class ONS(GradientLearner, compiled=True):
     solver: Solver = parameter("exact", _ABOUT_SOLVER)
 
     def prepare(self, n: int) -> None:
-        gamma = self.gamma or min(1 / (4 * gradient_bound(self.lipschitz, n) * DIAMETER), 1.0)
-        self.step = 1 / gamma
-        self.norm = norm_on(self.allowed, self.epsilon or 1 / (gamma * DIAMETER) ** 2, self.solver)
+        self.given = self.gamma or 0.0, self.epsilon or 0.0, self.lipschitz or 0.0
+        self.norm = norm_on(self.allowed, self.tune(n), self.solver)
         self.x = self.allowed.point.copy()
+
+    def tune(self, n: int) -> float:
+        """Set the step for n assets, and return epsilon."""
+        gamma, epsilon, lipschitz = self.given
+        gamma = gamma or min(1 / (4 * gradient_bound(lipschitz, n) * DIAMETER), 1.0)
+        self.step = 1 / gamma
+        return epsilon or 1 / (gamma * DIAMETER) ** 2
+
+    def carry(self, change: Change) -> None:
+        self.norm.change_universe(change, self.tune(len(self.x)))
 
     def learn(self, gradient: Floats, t: int) -> Floats:
         self.norm.add(gradient)
         return self.norm.project_step(self.step * gradient)
 
-    def regret_bound(self, run: Run) -> float | None:
+    def regret_bound(self, run: RunFacts) -> float | str:
+        if self.gamma or self.epsilon or run.periods <= 4:
+            return "the theorem needs the default gamma and epsilon, and over 4 periods"
         bound = gradient_bound(self.lipschitz, run.n)
-        if self.gamma or self.epsilon or run.periods <= 4 or run.longest_gradient > bound:
-            return None
-        return 5 * (1 + bound * DIAMETER) * run.n * math.log(run.periods)
+        return too_steep(run, bound) or 5 * (1 + bound * DIAMETER) * run.n * math.log(run.periods)
 
     def state_size(self, periods: int, n: int) -> float:
         return 2 * n * n
@@ -90,6 +101,10 @@ class ONS2006(GradientLearner, compiled=True):
         self.norm = norm_on(self.allowed, 1.0, self.solver)
         self.x = self.allowed.point.copy()
         self.b = np.zeros(n)
+
+    def carry(self, change: Change) -> None:
+        self.norm.change_universe(change, 1.0)
+        self.b = carried(self.b, change.origins, (1 + 1 / self.beta) * self.norm.count)
 
     def learn(self, gradient: Floats, t: int) -> Floats:
         self.norm.add(gradient)

@@ -6,10 +6,11 @@ import numpy as np
 
 from portfolio.arrays import Floats
 from portfolio.engine.day import Day
-from portfolio.engine.parameters import parameter
 from portfolio.engine.strategy import Strategy
+from portfolio.parameters import parameter
 from portfolio.solvers import barrier
 from portfolio.solvers.history import History
+from portfolio.solvers.newcomers import Change, taken_in
 from portfolio.solvers.quadratic import add_to_matrix, slope_at
 from portfolio.solvers.vectors import add_scaled, growths
 from portfolio.strategies.parts.gradient import GradientLearner, horizon_parameter
@@ -35,6 +36,7 @@ class AdaBarrons(GradientLearner, compiled=True):
     Checked against: each step and restart solved by cvxpy.
     """
 
+    restarts_with_universe = True
     eta: float | None = parameter(
         None, "by default 1 / (2048 n log(horizon)^2)", at_least=1e-15, at_most=1
     )
@@ -94,6 +96,7 @@ class Bisons(GradientLearner, compiled=True):
     Checked against: each step and restart solved by cvxpy.
     """
 
+    restarts_with_universe = True
     bias: float | None = parameter(
         None, "B; by default 52.8 n log(horizon)", at_least=5, at_most=1e15
     )
@@ -155,6 +158,10 @@ class VBFTRL(Strategy, compiled=True, name="vb-ftrl"):
     def update(self, day: Day) -> Floats:
         self.x = barrier.volumetric_centre(self.x, self.past.push(day.ratios), self.lam, self.mu)
         return self.x
+
+    def change_universe(self, change: Change) -> None:
+        self.past.carry(change.origins, 1.0)
+        self.x = taken_in(self.x, change.origins)
 
     def superlinear_seconds(self, periods: int, n: int) -> float:
         return 3e-10 * periods**2 * n * (n + 30)

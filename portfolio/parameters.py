@@ -10,8 +10,6 @@ from numbers import Real
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
-import numpy as np
-
 from portfolio.errors import InputError
 
 REQUIRED = ...
@@ -19,14 +17,19 @@ _BOUNDS: dict[str, Callable[[float, float], bool]] = {
     "above": operator.gt,
     "at least": operator.ge,
     "at most": operator.le,
+    "below": operator.lt,
 }
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_NOUNS: dict[object, str] = {float: "a number", int: "a whole number", bool: "true or false"}
+_NOUNS: dict[object, str] = {
+    float: "a number",
+    int: "a whole number",
+    bool: "true or false",
+}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One setting of a strategy. The command line and the catalogue are derived from these."""
+    """A typed value with a default, a description and bounds."""
 
     default: Any = REQUIRED
     about: str = ""
@@ -36,7 +39,7 @@ class Parameter:
     @property
     def rule(self) -> str:
         """What values are allowed, in words."""
-        kinds = " or ".join(_noun(kind) for kind in self._kinds if kind is not NoneType)
+        kinds = " or ".join(_noun(kind) for kind in self.kinds if kind is not NoneType)
         limits = " and ".join(f"{words} {bound:g}" for words, bound in self.bounds)
         return f"{kinds} {limits}".strip()
 
@@ -46,7 +49,7 @@ class Parameter:
         return self.default if self.default is REQUIRED else self.accept(self.default, "A default")
 
     @property
-    def _kinds(self) -> tuple[Any, ...]:
+    def kinds(self) -> tuple[Any, ...]:
         is_union = get_origin(self.annotation) in (Union, UnionType)
         return get_args(self.annotation) if is_union else (self.annotation,)
 
@@ -54,7 +57,7 @@ class Parameter:
         """`value`, which may be text from the command line, as the annotated type."""
         if hasattr(self.annotation, "from_value"):
             return self.annotation.from_value(value, subject)
-        for kind in self._kinds:
+        for kind in self.kinds:
             with suppress(ValueError, TypeError, KeyError, OverflowError):
                 converted = _convert(value, kind)
                 if converted is None or all(_BOUNDS[w](converted, at) for w, at in self.bounds):
@@ -76,8 +79,12 @@ def parameter(
     at_most: float | None = None,
 ) -> Any:
     """A field's default with a description and limits: `eta: float = parameter(0.1, above=0)`."""
-    limits = zip(_BOUNDS, (above, at_least, at_most), strict=True)
-    return Parameter(default, about, tuple((words, at) for words, at in limits if at is not None))
+    return Parameter(default, about, bounds_of(above, at_least, at_most))
+
+
+def bounds_of(*limits: float | None) -> tuple[tuple[str, float], ...]:
+    """From the values for above, at least, at most and below, in that order."""
+    return tuple((words, at) for words, at in zip(_BOUNDS, limits, strict=False) if at is not None)
 
 
 def declared(value: object, annotation: object) -> Parameter:
@@ -88,7 +95,8 @@ def declared(value: object, annotation: object) -> Parameter:
 
 def show(value: object) -> str:
     """A value as it is typed on the command line."""
-    if not isinstance(value, Real | str | tuple | list | np.generic | None):
+    is_numpy_scalar = getattr(value, "ndim", None) == 0
+    if not (is_numpy_scalar or isinstance(value, Real | str | tuple | list | None)):
         return f"<{type(value).__name__}>"
     if isinstance(value, bool | None):
         return str(value).lower()
@@ -110,7 +118,7 @@ def _convert(value: Any, kind: Any) -> Any:
     if kind is bool:
         return _TRUTHS[text]
     if kind in (int, float):
-        is_number = isinstance(value, Real | str) and not isinstance(value, bool | np.bool_)
+        is_number = isinstance(value, Real | str) and not isinstance(value, bool)
         if not (is_number and math.isfinite(number := float(value))):
             raise ValueError(value)
         if kind is int and not number.is_integer():

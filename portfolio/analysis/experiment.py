@@ -1,0 +1,74 @@
+"""The data and settings that every strategy of one backtest or sweep shares."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+from portfolio.analysis.benchmark import Benchmark, aligned
+from portfolio.engine.limits import limits_of
+from portfolio.engine.schedule import opening_close
+from portfolio.market.market import Market
+from portfolio.parameters import show
+from portfolio.settings.trading import BacktestSettings, Trading
+from portfolio.solvers.polytope import Polytope
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    unsampled: Market
+    """With its universe and cash, and every close."""
+    settings: BacktestSettings
+    """As the user gave them."""
+    trading: Trading
+    """With any file of groups read."""
+    benchmark_closes: Market | None = None
+
+    @cached_property
+    def whole(self) -> Market:
+        """What strategies learn from."""
+        span = self.settings.resample
+        return self.unsampled.resample(span) if span else self.unsampled
+
+    @cached_property
+    def market(self) -> Market:
+        """The closes from the account's opening on, to which every figure refers."""
+        opening = opening_close(self.whole, self.trading)
+        return self.whole.rows(slice(opening, None)) if opening else self.whole
+
+    @cached_property
+    def benchmark(self) -> Benchmark | None:
+        closes = self.benchmark_closes
+        return None if closes is None else aligned(closes, self.market)
+
+    @cached_property
+    def limits(self) -> Polytope | None:
+        return limits_of(self.trading, self.market.assets, len(self.market.securities))
+
+    @property
+    def periods_per_year(self) -> float:
+        return self.settings.periods_per_year or self.market.periods_per_year
+
+    @property
+    def risk_free(self) -> float:
+        given = self.settings.risk_free
+        return (self.market.cash_rate or 0.0) if given is None else given
+
+    def in_force(self) -> dict[str, Any]:
+        """Every setting as it was applied, in plain values."""
+        market = self.market
+        applied = {
+            "cash": market.cash_rate,
+            "risk_free": self.risk_free,
+            "long_gaps": market.long_gaps,
+            "delisting_return": market.delisting_return,
+            "benchmark": self.benchmark and self.benchmark.name,
+        }
+        values = vars(self.settings) | asdict(self.trading) | applied
+        return {name: _plain(value) for name, value in values.items()}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, str | int | float | dict | None):
+        return value
+    return str(value) if isinstance(value, PathLike) or hasattr(value, "year") else show(value)

@@ -1,0 +1,152 @@
+"""What to hold next: the backtest's last close, played for the user's own account."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from portfolio.analysis import remarks
+from portfolio.analysis.experiment import Experiment
+from portfolio.arrays import Floats
+from portfolio.engine import schedule
+from portfolio.engine.account import NOT_DUE, TRADED
+from portfolio.engine.backtest import Backtest
+from portfolio.engine.schedule import AT_ONCE, CANCELS, OPENS, RESTATED, SCHEDULED
+from portfolio.engine.strategy import Strategy
+from portfolio.errors import InputError, counted
+from portfolio.market import calendar, quotes
+from portfolio.market.market import Market
+from portfolio.market.states import CLOSED, GRACE_CLOSES, OPEN, grace_days
+from portfolio.settings.trading import NEVER, Span, Trading
+from portfolio.strategies.parts.nesting import is_all_built_in
+
+_NOUNS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter"}
+
+
+class Decision(NamedTuple):
+    date: str
+    """Of the close at which it was made."""
+    weights: pd.Series
+    cost: float
+    """Of the trade that reaches them, as a fraction of wealth."""
+    is_due: bool
+    trades: bool
+    """False if no rebalance is due, or the strategy leaves the holdings as they are."""
+    trade_on: str | None
+    """With a lag, the close at which to trade, holidays aside."""
+    note: str
+    """When to trade, or why not. Empty if the answer is simply now."""
+    warnings: list[str]
+
+
+def with_recent_closes_open(market: Market) -> Market:
+    """An asset that has been closed for up to a week is planned for as if it were open."""
+    states, last = market.states.copy(), quotes.last_closes(market)
+    for i in np.flatnonzero((states[-1] == CLOSED) & (last >= 0)):
+        is_recent = market.periods - last[i] <= GRACE_CLOSES
+        if market.dates is not None:
+            days = calendar.days_from_first(market.dates)
+            is_recent = days[-1] - days[last[i]] <= grace_days(days[~np.isnan(market.moves[:, i])])
+        states[-1, i] = OPEN if is_recent else CLOSED
+    return market.with_values(states=states) if (states[-1] != market.states[-1]).any() else market
+
+
+def decide(
+    strategy: Strategy,
+    experiment: Experiment,
+    holdings: Floats | None = None,
+    now: bool = False,
+) -> Decision:
+    """`holdings` are shares of wealth, and all zero for new money. Without them, the backtest's."""
+    market, trading, resample = (
+        experiment.unsampled,
+        experiment.trading,
+        experiment.settings.resample,
+    )
+    is_new = holdings is not None and not holdings.any()
+    planned = with_recent_closes_open(market)
+    market, is_fresh = _finished_spans(market, planned, resample) if resample else (planned, True)
+    opening = schedule.opening_close(market, trading)
+    is_scheduled, trade_date = _is_scheduled(market, trading, opening)
+
+    events = schedule.events_of(market, trading, opening)
+    events[-1] = AT_ONCE | SCHEDULED * (is_scheduled or now or is_new or trading.lag > 0)
+    if is_new:
+        events[-1] |= OPENS
+    elif holdings is not None:
+        # A user's class that makes no trade may still mean the order that it made before.
+        events[-1] |= RESTATED | CANCELS * is_all_built_in(strategy)
+    track = Backtest(strategy, market, trading, events, holdings).run()
+    account = track.account
+
+    is_made_up = not trading.lag and account.outcomes[-1] != NOT_DUE
+    is_due = now or is_new or (is_fresh and (is_scheduled or bool(is_made_up)))
+    trades = is_due and bool(account.outcomes[-1] == TRADED)
+    trade_on = calendar.spell(trade_date) if trading.lag and is_due and trade_date else None
+    if not is_due:
+        later = _next_rebalance(market, trading, opening, None if is_fresh else resample)
+        note = f"No rebalance is due. {later} --now trades anyway."
+    elif not trades:
+        note = "The strategy leaves the holdings as they are."
+    elif trading.lag:
+        expected = f", expected on {trade_on}" if trade_on else ""
+        note = f"Trade this decision {counted(trading.lag, 'close')} later{expected}."
+    else:
+        note = ""
+    weights = pd.Series(account.weights[-1], market.assets, copy=True)
+    date, cost = market.when(market.periods), float(account.cost[-1])
+    warnings = list(remarks.on_unfilled_windows({strategy.label: track}, counts_last=True))
+    return Decision(date, weights, cost, is_due, trades, trade_on, note, warnings)
+
+
+def _finished_spans(market: Market, planned: Market, span: Span) -> tuple[Market, bool]:
+    """The spans that have ended, with today's universe; and whether the last has only just."""
+    sampled, index = market.resample(span), pd.DatetimeIndex(market.index)
+    shared = index[is_shared] if (is_shared := market.is_shared_day()).sum() > 1 else index
+
+    def ends_its_span(dates: pd.DatetimeIndex) -> bool:
+        pair = pd.DatetimeIndex([dates[-1], calendar.expected(dates, 1)])
+        return bool(calendar.opens_span(pair, span, "--resample")[-1])
+
+    is_fresh = ends_its_span(shared)
+    if not is_fresh:
+        if sampled.periods < 2:
+            raise InputError(f"--resample {span} leaves no finished period. Start earlier.")
+        sampled = sampled.rows(slice(-1))
+        # After a holiday at its end, only the next close shows that a span has finished.
+        is_fresh = shared[-2] == sampled.index[-1] and not ends_its_span(shared[:-1])
+    today = {
+        name: np.vstack([panel.values[:-1], planned.panels[name].values[-1:]])
+        for name, panel in sampled.panels.items()
+        if panel.values.dtype.kind != "f"
+    }
+    return sampled.with_values(**today), is_fresh
+
+
+def _is_scheduled(
+    market: Market, trading: Trading, opening: int
+) -> tuple[bool, pd.Timestamp | None]:
+    """Whether the schedule has a trade at the close that the lag leads to; and its date."""
+    closes, dates = market.periods - opening + trading.lag + np.array([-1, 0]), market.dates
+    if dates is not None:
+        try:
+            later = [calendar.expected(known, trading.lag) for known in (dates[:-1], dates)]
+        except (OverflowError, ValueError):
+            raise InputError(f"--lag {trading.lag} reaches past any date.") from None
+        dates = pd.DatetimeIndex(later)
+    is_scheduled = bool(schedule.scheduled(trading.rebalance, dates, closes)[-1])
+    return is_scheduled, None if dates is None else dates[-1]
+
+
+def _next_rebalance(market: Market, trading: Trading, opening: int, unfinished: Span | None) -> str:
+    if trading.rebalance == NEVER:
+        return "The schedule has no more."
+    if unfinished and trading.rebalance in (1, "daily", unfinished):
+        return f"The next is at the last close of this {_NOUNS.get(unfinished, 'year')}."
+    if isinstance(trading.rebalance, int):
+        closes = trading.rebalance - (market.periods - opening + trading.lag) % trading.rebalance
+        return f"The next is due in {counted(closes, 'close')}."
+    date = pd.DatetimeIndex([calendar.expected(pd.DatetimeIndex(market.index), trading.lag)])
+    start = (calendar.spans_of(date, trading.rebalance, "--rebalance")[0] + 1).start_time
+    decided = f", and is decided {counted(trading.lag, 'close')} before" if trading.lag else ""
+    return f"The next is at the first close on or after {calendar.spell(start)}{decided}."

@@ -1,0 +1,48 @@
+"""From the data and settings as users give them to what is run."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from portfolio.analysis.comparison import BENCHMARK
+from portfolio.analysis.experiment import Experiment
+from portfolio.engine.limits import groups_of
+from portfolio.errors import InputError
+from portfolio.market.load import load
+from portfolio.market.market import Market
+from portfolio.market.universe import on_calendar, with_universe
+from portfolio.market.yahoo.download import download
+from portfolio.settings.trading import BacktestSettings, Trading
+
+
+def prepare(data: Market | pd.DataFrame, settings: BacktestSettings) -> Experiment:
+    trading = replace(settings.only(Trading), groups=groups_of(settings.groups))
+    market, benchmark = data if isinstance(data, Market) else load(data), settings.benchmark
+    if isinstance(benchmark, str):
+        market, benchmark = set_apart(market, benchmark)
+    elif isinstance(benchmark, pd.Series):
+        benchmark = load(benchmark.to_frame(benchmark.name or BENCHMARK))
+    elif not isinstance(benchmark, Market | None):
+        raise InputError("--benchmark must be a name, a Series of closes or a market.")
+    market = on_calendar(with_universe(market, settings), settings)
+    market.refuse_long_gaps()
+    if settings.cash is not None:
+        market = market.with_cash(settings.cash, settings.periods_per_year)
+    experiment = Experiment(market, settings, trading, benchmark)
+    _ = experiment.benchmark, experiment.limits  # What is wrong with them shows before any run.
+    return experiment
+
+
+def set_apart(market: Market, benchmark: str) -> tuple[Market, Market]:
+    """The market without the benchmark, and the benchmark: its column, or else Yahoo's ticker."""
+    others = [name for name in market.securities if name.casefold() != benchmark.casefold()]
+    if not others:
+        raise InputError(f"{benchmark} is the benchmark, so there is no asset left to trade.")
+    if len(others) < len(market.securities):
+        return market.select(others), market.select([benchmark])
+    try:
+        return market, download([benchmark], currency=market.currency)
+    except InputError as error:
+        raise InputError(
+            f"The benchmark {benchmark} is not in {market.source}. {error.message}"
+        ) from error

@@ -1,0 +1,207 @@
+"""Running a strategy over a whole market, and the record that this leaves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from portfolio import progress
+from portfolio.arrays import Codes, Floats, Ints
+from portfolio.engine import schedule
+from portfolio.engine.account import NO_TRADE, ORDER, Account, Feed
+from portfolio.engine.day import Day
+from portfolio.engine.run import Run, check_memory
+from portfolio.engine.setup import check_start, setup_of
+from portfolio.engine.strategy import Strategy
+from portfolio.engine.target import OrderTerms
+from portfolio.engine.weights import WeightsError
+from portfolio.errors import StrategyError
+from portfolio.market.market import Market
+from portfolio.settings.trading import Trading
+
+# Compiled code cannot show progress or hear Ctrl-C, so it runs in stints of about this length.
+_STINT_SECONDS = 0.1
+# A rule may idle until its window is full, so periods times state size is limited too.
+_STINT_WORK = 5e7
+
+
+class Backtest(NamedTuple):
+    """What to run. The market includes any warm-up."""
+
+    strategy: Strategy
+    market: Market
+    trading: Trading
+    events: Codes | None = None
+    """In place of the schedule's."""
+    statement: Floats | None = None
+    """The holdings, if one of `events` restates them."""
+
+    def run(self, may_compile: bool = True, keeps_trades: bool = False) -> "Track":
+        simulation = Simulation(self, may_compile, keeps_trades)
+        with progress.task(f"Running {self.strategy.label}", self.market.periods) as report:
+            for played in simulation.stints():
+                report(played)
+        return simulation.track()
+
+
+class Simulation:
+    """A backtest under way. Making it compiles what it needs, and it can then go on in a thread."""
+
+    def __init__(
+        self, backtest: Backtest, may_compile: bool = True, keeps_trades: bool = False
+    ) -> None:
+        strategy, market, trading, events, statement = self._backtest = backtest
+        n, self._opening = len(market.assets), schedule.opening_close(market, trading)
+        status, relatives = market.listing
+        check_start(status[0], market.when(0))
+        check_memory([strategy], market.periods, n)
+        if events is None:
+            events = schedule.events_of(market, trading, self._opening)
+        feed = Feed(
+            relatives, status, events, schedule.deadlines_of(market, self._opening), statement
+        )
+        moments = cache(lambda: market.index.to_pydatetime())  # type: ignore[attr-defined]
+        setup = setup_of(
+            market.assets,
+            len(market.securities),
+            trading,
+            status[0],
+            may_change=not market.is_always_whole,
+            date_of=lambda close: None if market.dates is None else moments()[close],
+        )._replace(may_compile=may_compile)
+        self._run = Run(strategy, setup, feed, trading, market.when, keeps_trades)
+        self.is_compiled = self._run.is_compiled
+        self.periods, self.played = market.periods, 0
+        self._longest_stint = max(
+            1, int(_STINT_WORK / max(strategy.state_size(self.periods, n), 1))
+        )
+        self._advance(1)
+
+    def stints(self) -> Iterator[int]:
+        """Play to the end, yielding the number of periods played so far now and then."""
+        stint = 8
+        while self.played < self.periods:
+            began = perf_counter()
+            self._advance(stint)
+            pace = min(8.0, _STINT_SECONDS / (perf_counter() - began + 1e-9))
+            stint = max(1, int(min(stint, self._longest_stint) * pace))
+            yield self.played
+
+    def _advance(self, periods: int) -> None:
+        stop = min(self.played + min(periods, self._longest_stint), self.periods)
+        try:
+            self._run.advance(self.played, stop)
+        except StrategyError as error:
+            if self.is_compiled and not isinstance(error.__cause__, WeightsError | None):
+                self._backtest.run(may_compile=False)  # Python can name the line.
+            raise
+        self.played = stop
+
+    def track(self) -> "Track":
+        return Track(self._backtest, self._run.account, self._opening)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One strategy's record. Row k is the account's close k, or the period that it opens."""
+
+    backtest: Backtest
+    account: Account
+    opening: int
+    """The close of the whole market at which the account opened."""
+
+    @property
+    def strategy(self) -> Strategy:
+        return self.backtest.strategy
+
+    @property
+    def decisions(self) -> Floats:
+        """What the strategy asked for at every close, those of any warm-up included."""
+        return self.account.decisions[: len(self.account.cost)]
+
+    @property
+    def decided(self) -> Ints:
+        """For each close, the close of the whole market whose decision was last carried out."""
+        return self.account.decided[self.opening :]
+
+    @property
+    def outcomes(self) -> Codes:
+        """For each close, whether a trade was due, and whether one was made."""
+        return self.account.outcomes[self.opening :]
+
+    @property
+    def weights(self) -> Floats:
+        """What was held when each period opened. What it leaves of 1 waited."""
+        return self.account.weights[self.opening : -1]
+
+    @property
+    def next_weights(self) -> Floats:
+        """What one more period would open with."""
+        return self.account.weights[-1]  # type: ignore[no-any-return]
+
+    @property
+    def waiting(self) -> Floats:
+        """The share of wealth that waited in each period."""
+        return self.account.waited[self.opening : -1]
+
+    @property
+    def growth(self) -> Floats:
+        """The factor by which each period changed wealth, net of the trade that opened it."""
+        return self.account.growth[self.opening :]
+
+    @property
+    def cost(self) -> Floats:
+        """The cost of that trade, as a fraction of wealth."""
+        return self.account.cost[self.opening : -1]
+
+    @property
+    def turnover(self) -> Floats:
+        """The value that it bought and sold, as a fraction of wealth."""
+        return self.account.turnover[self.opening : -1]
+
+    @cached_property
+    def log_wealth(self) -> Floats:
+        return log_wealth_of(self.growth)
+
+    def trades(self) -> Floats:
+        """What each trade bought of each asset, as a fraction of wealth. Kept only on request."""
+        return self._replay().run(keeps_trades=True).account.trades[self.opening : -1]
+
+    def rebook(self, **changes: Any) -> "Track":
+        """The same decisions under other trading settings, such as costs or lag."""
+        return self._replay()._replace(trading=replace(self.backtest.trading, **changes)).run()
+
+    def _replay(self) -> Backtest:
+        replay = Replay(self.decisions, self.strategy.order_terms(), self.account.verdicts)
+        return self.backtest._replace(strategy=replay)
+
+
+def log_wealth_of(growth: Floats) -> Floats:
+    """Log-wealth at every close: 0 at the first, and minus infinity after ruin."""
+    path = np.zeros(len(growth) + 1)
+    with np.errstate(divide="ignore"):
+        np.cumsum(np.log(growth), out=path[1:])
+    return path
+
+
+class Replay(Strategy, compiled=True):
+    """Makes a table of decisions, a row a close. By default every one is an order."""
+
+    def __init__(self, decisions: Floats, terms: OrderTerms, verdicts: Codes | None = None) -> None:
+        self.decisions, self.terms = np.ascontiguousarray(decisions), terms
+        self.verdicts = np.full(len(decisions), ORDER, np.int8) if verdicts is None else verdicts
+
+    def __deepcopy__(self, memo: object) -> "Replay":
+        return Replay(self.decisions, self.terms, self.verdicts)
+
+    def order_terms(self) -> OrderTerms:
+        return self.terms
+
+    def start(self, n: int) -> Floats:
+        return self.decisions[0]  # type: ignore[no-any-return]
+
+    def update(self, day: Day) -> Floats:
+        return day.held if self.verdicts[day.t] == NO_TRADE else self.decisions[day.t]

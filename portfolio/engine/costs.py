@@ -1,0 +1,26 @@
+"""Each asset's cost of trading."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from portfolio.arrays import Floats
+from portfolio.errors import InputError, listing
+from portfolio.market.names import find_asset
+from portfolio.settings.trading import OTHER_ASSETS, Trading
+
+
+def cost_rates(trading: Trading, assets: tuple[str, ...], securities: int) -> Floats:
+    """One-way, as fractions. Only the first `securities` assets have any, since cash is free."""
+    if not isinstance(costs := trading.cost_bps, Mapping):
+        costs = {OTHER_ASSETS: costs}
+    basis_points: Floats = np.full(len(assets), costs.get(OTHER_ASSETS, np.nan))
+    for name in (name for name in costs if name != OTHER_ASSETS):
+        basis_points[find_asset(name, assets)] = costs[name]
+    basis_points[securities:] = 0.0
+    if unpriced := [assets[at] for at in np.flatnonzero(np.isnan(basis_points))]:
+        raise InputError(
+            f"--cost-bps has no rate for {listing(unpriced)}. Name each, or give the rest "
+            f"one rate as {OTHER_ASSETS}=10."
+        )
+    return basis_points / 10_000

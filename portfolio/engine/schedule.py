@@ -1,0 +1,68 @@
+"""What is due at each close, as flags that the account reads."""
+
+import numpy as np
+import pandas as pd
+
+from portfolio.arrays import Codes, Flags, Ints
+from portfolio.errors import InputError
+from portfolio.market import calendar
+from portfolio.market.market import Market
+from portfolio.market.states import GRACE_CLOSES, GRACE_DAYS, grace_days
+from portfolio.settings.trading import NEVER, Trading
+
+SCHEDULED = 1
+OPENS = 2
+"""The account starts here, in cash. Until then it trades on paper, so that `day.held` is real."""
+RESTATED = 4
+"""The account's `statement` replaces its holdings before the strategy decides."""
+CANCELS = 8
+"""Earlier orders lapse."""
+AT_ONCE = 16
+"""This close's decision is carried out now, whatever the lag."""
+
+
+def opening_close(market: Market, trading: Trading) -> int:
+    """The first close on or after `trade_from`."""
+    if trading.trade_from is None:
+        return 0
+    first, _ = calendar.labels(trading.trade_from, None, market.dates is not None, "--trade-from")
+    if (close := int(market.index.slice_indexer(first, None).start)) >= market.periods:
+        raise InputError(
+            f"--trade-from {trading.trade_from} leaves no period to trade, since the data ends on "
+            f"{market.when(market.periods)}. Give an earlier one."
+        )
+    return close
+
+
+def scheduled(rebalance: str | int, dates: pd.DatetimeIndex | None, closes: Ints) -> Flags:
+    """Whether to trade at each of some closes in a row, which are numbered from the opening.
+
+    A span is told to be new by the date before, so the first answer holds only for close 0.
+    """
+    if rebalance == NEVER:
+        return np.asarray(closes == 0)
+    if isinstance(rebalance, int):
+        return np.asarray(closes % rebalance == 0)
+    if rebalance == "daily" and dates is None:
+        return np.ones(len(closes), bool)
+    return np.asarray(calendar.opens_span(dates, rebalance, "--rebalance") | (closes == 0))
+
+
+def events_of(market: Market, trading: Trading, opening: int) -> Codes:
+    closes = np.arange(market.periods + 1)
+    closes[opening:] -= opening
+    events = scheduled(trading.rebalance, market.dates, closes).astype(np.int8)
+    events[[0, opening]] |= OPENS
+    return events
+
+
+def deadlines_of(market: Market, opening: int) -> Ints:
+    """For each asset, the last close at which its entering makes up the first purchase."""
+    deadlines = np.full(len(market.assets), opening + GRACE_CLOSES)
+    if market.dates is None or market.is_always_whole:
+        return deadlines
+    days, universe = calendar.days_from_first(market.dates), market.universe
+    grace = np.full(len(deadlines), float(GRACE_DAYS))
+    for i in np.flatnonzero(~universe[opening]):
+        grace[i] = grace_days(days[~np.isnan(market.moves[:, i])])
+    return np.asarray(days.searchsorted(days[opening] + grace, "right") - 1)

@@ -1,0 +1,56 @@
+"""How to repeat a run: as a Python call, or as the values of a settings file."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from portfolio.analysis.comparison import Comparison
+from portfolio.market import datasets
+from portfolio.strategies.parts.nesting import is_all_built_in
+
+
+def python_call(result: Comparison) -> str:
+    """The call that gives this result, once `market` is loaded."""
+    arguments = [f"[{', '.join(repr(track.strategy) for track in result.tracks.values())}]"]
+    for name, value in _changed(result).items():
+        is_table = hasattr(value, "shape")
+        arguments.append(f"{name}={name if is_table else repr(value)}")
+    return f"pf.backtest(market, {', '.join(arguments)})"
+
+
+def config_of(result: Comparison, typed: Mapping[str, Any]) -> dict[str, Any]:
+    """With what was not typed on a command line, as far as it can be named."""
+    if typed:
+        return {**typed, **_changed(result)}
+    market, strategies = result.experiment.unsampled, [t.strategy for t in result.tracks.values()]
+    source: dict[str, Any] = {"prices": market}
+    if market.source in datasets.NAMES:
+        first, last = (market.when(at).removeprefix("close ") for at in (0, market.periods))
+        source = {
+            "dataset": market.source,
+            "tickers": market.securities,
+            "start": first,
+            "end": last,
+        }
+    named = [one.label if _is_nameable(one) else one for one in strategies]
+    return source | {"strategy": named} | _changed(result)
+
+
+def _is_nameable(strategy: Any) -> bool:
+    return is_all_built_in(strategy) and type(strategy).__module__.startswith("portfolio.")
+
+
+def _changed(result: Comparison) -> dict[str, Any]:
+    """The settings that differ from the defaults, whether given to the run or to its market."""
+    market, changed = result.market, result.experiment.settings.changed()
+    applied = {
+        "cash": market.cash_rate,
+        "delisting_return": market.delisting_return or None,
+        "long_gaps": None
+        if market.source == datasets.YAHOO and market.long_gaps == "halt"
+        else market.long_gaps,
+        "members": changed.get("members", market.members),
+        "benchmark": result.benchmark and result.benchmark.name,
+    }
+    values = changed | {name: value for name, value in applied.items() if value is not None}
+    return {name: str(v) if isinstance(v, PathLike) else v for name, v in values.items()}

@@ -1,0 +1,127 @@
+"""Settings that only the command line and its files have, since Python takes them as objects."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from portfolio.errors import InputError
+from portfolio.settings.data import DATA, Dates, Hints, as_given
+from portfolio.settings.declaring import WHOLE_PATH, Settings, setting
+from portfolio.settings.sweeps import ROBUSTNESS
+from portfolio.settings.trading import STRATEGIES
+
+OUTPUT, ORDERS = "Output", "Orders"
+Texts = list[str] | None
+
+
+def _texts(value: object, option: str) -> list[str]:
+    items = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise InputError(f"{option} must be text in quotes, or a list of such texts.")
+    return list(map(str, items))
+
+
+def _grid(value: object, option: str) -> object:
+    return value if isinstance(value, Mapping) else _texts(value, option)
+
+
+class Tickers(Dates):
+    tickers: Texts = setting(
+        None,
+        "Yahoo tickers, or @FILE of them. With --prices or --dataset: the assets to keep.",
+        DATA,
+        "[TICKER]...",
+        read=_texts,
+        paths=r"(?<=^@).+",
+    )
+    currency: str | None = setting(
+        None, "Convert tickers to this. Default: the first one's.", DATA, "CODE"
+    )
+    refresh: bool = setting(False, "Download again, ignoring the cache.", DATA)
+
+
+class Place(Settings):
+    prices: Texts = setting(
+        None,
+        "A CSV, TSV, gzip, Excel or Parquet file, a folder, or - for standard input.",
+        DATA,
+        "PATH",
+        read=_texts,
+        paths=WHOLE_PATH,
+    )
+    dataset: str | None = setting(
+        None, "sample, nyse-o, nyse-n, tse, sp500, msci or djia.", DATA, "NAME"
+    )
+
+
+class Source(Hints, Tickers, Place):
+    """Where prices come from, and how to read them."""
+
+
+class Chosen(Settings):
+    strategy: Texts = setting(
+        None,
+        "A name, a family, all, or FILE.py[:Class]; see `portfolio strategies`. A backtest's "
+        "default is bah, ucrp, ogd, ons and ons2006 (the ONS of backtesting papers).",
+        STRATEGIES,
+        "NAME[:KEY=VALUE,...]",
+        read=_texts,
+        paths=r"(?:\b[A-Za-z]:(?=[\\/]))?(?:[^:+(,=]+|^[^:=]+)\.py\b",
+        flags=("--strategy", "-s"),
+    )
+
+
+class Search(Chosen):
+    grid: Mapping[str, Any] | list[str] | None = setting(
+        None,
+        "A parameter or trading setting, and its values: 3,5,10 or 2..10 or lin:0:1:5 or "
+        "log:0.001:1:4. Repeat for more.",
+        STRATEGIES,
+        "KEY=VALUES",
+        read=_grid,
+    )
+    robustness: bool = setting(
+        False, "Short for --leave-one-out --subsets 50 --starts 10.", ROBUSTNESS
+    )
+
+
+class Printing(Settings):
+    json: bool = setting(False, "Print only JSON.", OUTPUT)
+
+
+class Reporting(Printing):
+    format: Literal["text", "markdown", "latex"] = setting(
+        "text", "How to print the table.", OUTPUT, "text|markdown|latex"
+    )
+    report: str | None = setting(
+        None, "Where to write the report. Default: reports/.", OUTPUT, "PATH", paths=WHOLE_PATH
+    )
+    no_report: bool = setting(False, "Write no HTML report.", OUTPUT)
+    open: bool = setting(False, "Open the report in a browser.", OUTPUT)
+
+
+class Exporting(Settings):
+    export: str | None = setting(
+        None,
+        "Write wealth, weights, trades and metrics as CSV, with the settings as run.toml.",
+        OUTPUT,
+        "FOLDER",
+        paths=WHOLE_PATH,
+    )
+
+
+class Ordering(Settings):
+    """What `Result.orders` takes too."""
+
+    holdings: Any = setting(
+        None,
+        "Rows of asset,shares, with money under CASH. In Python, also shares by asset.",
+        ORDERS,
+        "FILE",
+        read=as_given,
+        paths=WHOLE_PATH,
+    )
+    capital: float | None = setting(
+        None, "Money to invest, if you hold nothing yet.", ORDERS, "AMOUNT", above=0
+    )
+    fractional: bool = setting(False, "Allow parts of shares.", ORDERS)
+    now: bool = setting(False, "Rebalance even if the schedule has none due.", ORDERS)

@@ -1,0 +1,74 @@
+"""How prices are read, and which assets count when."""
+
+from datetime import date
+from typing import Any, Literal
+
+from portfolio.settings.declaring import WHOLE_PATH, Settings, setting
+
+Bound = str | int | date | None
+"""A year, month or day such as `2015`, `"2015-03"` or `"2015-03-31"`; a row if undated."""
+Kind = Literal["prices", "returns", "percent", "relatives"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Mark = Literal[".", ","]
+LongGaps = Literal["halt", "exit"]
+DATA, FILES, UNIVERSE = "Data", "Reading files", "Universe"
+
+
+def as_given(value: object, _: str) -> object:
+    """For a value that is checked where it is used."""
+    return value
+
+
+class Dates(Settings):
+    start: Bound = setting(
+        None, "The first close: 2015, 2015-03 or 2015-03-31.", DATA, "DATE", read=as_given
+    )
+    end: Bound = setting(None, "The last close, inclusive.", DATA, "DATE", read=as_given)
+
+
+class Hints(Settings):
+    """What the user has said about a file. None means: work it out."""
+
+    kind: Kind | None = setting(
+        None, "What the numbers are: prices, returns, percent or relatives.", FILES, "WHAT"
+    )
+    date_column: str | None = setting(None, "The column of dates.", FILES, "NAME")
+    asset_column: str | None = setting(None, "A long table's column of names.", FILES, "NAME")
+    price_column: str | None = setting(None, "The column to use as the close.", FILES, "NAME")
+    date_order: DateOrder | None = setting(
+        None, "dmy, mdy or ymd, for dates like 01/02/03.", FILES, "ORDER"
+    )
+    decimal: Mark | None = setting(None, "The decimal mark, . or , for 1,234.", FILES, "MARK")
+    sheet: str | None = setting(None, "The workbook's sheet. Default: all.", FILES, "NAME")
+
+
+class Universe(Settings):
+    members: Any = setting(
+        None,
+        "When each asset is in the index: rows of asset,start,end. In Python, also a table of "
+        "booleans, dates by assets.",
+        UNIVERSE,
+        "FILE",
+        read=as_given,
+        paths=WHOLE_PATH,
+    )
+    long_gaps: LongGaps | None = setting(
+        None,
+        "What over 90 days without a close means: a halt, or an exit and a new listing.",
+        UNIVERSE,
+        "halt|exit",
+    )
+    delisting_return: float | None = setting(
+        None,
+        "The return when an asset's closes end for good, such as -0.3. Default: 0.",
+        UNIVERSE,
+        "R",
+        at_least=-1,
+        advice="It is a fraction: -0.3 is a loss of 30%.",
+    )
+
+
+class Calendar(Settings):
+    calendar: Literal["all", "common"] = setting(
+        "all", "all dates, or only those common to every asset.", DATA, "WHICH"
+    )

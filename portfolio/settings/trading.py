@@ -1,0 +1,145 @@
+"""The rules under which decisions become trades, and by which results are measured."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+from portfolio import syntax
+from portfolio.errors import InputError
+from portfolio.parameters import Parameter, bounds_of, show
+from portfolio.settings.data import DATA, Bound, Calendar, Universe, as_given
+from portfolio.settings.declaring import WHOLE_PATH, Settings, setting
+
+Span = Literal["daily", "weekly", "monthly", "quarterly", "yearly"]
+DEFAULT_CLIP, HIGHEST_COST_BPS = 10.0, 9999.0
+NEVER, OTHER_ASSETS = "never", "*"
+TRADING, LIMITS, MEASURES, STRATEGIES = "Trading", "Limits", "Measures", "Strategies"
+_COST = Parameter(0.0, "", bounds_of(None, 0, HIGHEST_COST_BPS), float)
+_CLIP = Parameter(DEFAULT_CLIP, "", bounds_of(None, 1), float)
+
+
+def _costs(value: Any, option: str) -> float | dict[str, float]:
+    if isinstance(value, str) and "=" in value:
+        value = syntax.parse_options(value, option)
+    if not hasattr(value, "items"):
+        return float(_COST.accept(value, option))
+    return {str(name): _COST.accept(rate, f"{option} for {name}") for name, rate in value.items()}
+
+
+def _schedule(value: object, option: str) -> str | int:
+    text = show(value).strip().lower()
+    if text.isdecimal() and 0 < int(text) < 2**62:
+        return int(text)
+    if text not in (words := (*get_args(Span), NEVER)):
+        raise InputError(
+            f"{option} must be {', '.join(words)} or a number of periods from 1 up, not {text}."
+        )
+    return text
+
+
+def _clip(value: object, option: str) -> float:
+    return math.inf if show(value) == "inf" else float(_CLIP.accept(value, option))
+
+
+def _annual_rate(about: str, topic: str) -> Any:
+    advice = "It is a fraction a year: 0.04 is 4%."
+    return setting(None, about, topic, "RATE", above=-1, below=1, advice=advice)
+
+
+class Clip(Settings):
+    clip: float = setting(
+        DEFAULT_CLIP,
+        "Strategies learn from relatives of at least 1/G; wealth uses the true ones. Default: 10.",
+        STRATEGIES,
+        "G",
+        read=_clip,
+        grid=float,
+    )
+
+
+class Trading(Clip):
+    """All that the engine needs besides a market."""
+
+    cost_bps: float | Mapping[str, float] = setting(
+        0.0,
+        "The one-way cost in basis points: 10, or by asset AAPL=5,*=10. Default: 0.",
+        TRADING,
+        "BP",
+        read=_costs,
+        grid=float,
+    )
+    rebalance: str | int = setting(
+        1,
+        "When to trade: daily, weekly, monthly, quarterly, yearly, never, or every N closes. "
+        "Default: every close.",
+        TRADING,
+        "WHEN",
+        read=_schedule,
+        grid=int,
+    )
+    lag: int = setting(
+        0, "Trade each decision K closes later.", TRADING, "K", at_least=0, at_most=1e6, grid=int
+    )
+    trade_from: Bound = setting(
+        None,
+        "Open the account on this date. Strategies learn from the closes before it too.",
+        TRADING,
+        "DATE",
+        read=as_given,
+    )
+    max_weight: float | None = setting(
+        None,
+        "The largest weight of any asset but cash, such as 0.2.",
+        LIMITS,
+        "W",
+        above=0,
+        at_most=1,
+        grid=float,
+    )
+    groups: Any = setting(
+        None,
+        "Limits on groups: rows of group,max,min,assets. In Python, also a pf.Group by name.",
+        LIMITS,
+        "FILE",
+        read=as_given,
+        paths=WHOLE_PATH,
+    )
+
+
+class Cash(Settings):
+    cash: float | None = _annual_rate("Add cash that earns this a year: 0.04 is 4%.", TRADING)
+
+
+class Rules(Cash, Trading, Universe):
+    """What a stream takes."""
+
+
+class RunSettings(Rules, Calendar):
+    """What `next` takes."""
+
+    resample: Span | None = setting(
+        None,
+        "Keep only the last close of each span: daily, weekly, monthly, quarterly or yearly.",
+        DATA,
+        "SPAN",
+    )
+    risk_free: float | None = _annual_rate(
+        "The annual rate that Sharpe ratios are over. Default: that of cash, or 0.", MEASURES
+    )
+    periods_per_year: float | None = setting(
+        None,
+        "How many periods make a year. Default: from the dates, or 252 without them.",
+        MEASURES,
+        "N",
+        at_least=0.01,
+    )
+
+
+class BacktestSettings(RunSettings):
+    benchmark: Any = setting(
+        None,
+        "A column or ticker to compare with, not traded. In Python, also a Series of closes.",
+        MEASURES,
+        "NAME",
+        read=as_given,
+    )
