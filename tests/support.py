@@ -41,7 +41,7 @@ def ragged_closes(seed, periods=30, n=4):
 
 
 def real_closes(seed, days=50, n=5):
-    """Stocks with weekends, holidays, halts, listings and delistings, beside A, which never shuts."""
+    """Stocks with weekends, holidays, halts, listings and delistings. A is never closed."""
     rng = np.random.default_rng(seed)
     dates = pd.date_range("2023-12-10", periods=days) + pd.Timedelta(days=rng.integers(21))
     closes = 100 * np.cumprod(random_relatives(seed, days, n, 0.1), axis=0)

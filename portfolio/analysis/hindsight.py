@@ -21,6 +21,7 @@ from portfolio.solvers.regions import Limited
 
 LARGEST_GAP = 1e-8
 CURVE_DATES = 250
+_TIE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,11 @@ def _ever_inside(market: Market) -> Ints:
 def best_crp(market: Market, limits: Polytope | None = None) -> Hindsight:
     candidates = _Candidates(market, limits)
     found, gap = solve(candidates.relatives, limits=candidates.region)
+    if found[len(candidates.columns) :].any():  # Where the assets alone do as well, name only them.
+        alone = np.r_[solve(candidates.relatives[:, :-1])[0], 0.0]
+        best, without = (float(log_wealth_of(candidates.relatives @ b)[-1]) for b in (found, alone))
+        if without > best - _TIE:
+            found, gap = alone, gap + max(best - without, 0.0)
     own, equal = np.split(candidates.room * found, [len(candidates.columns)])
     weights = pd.Series(np.bincount(candidates.columns, own, len(market.assets)), market.assets)
     if equal.any():

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import portfolio as pf
@@ -55,7 +56,19 @@ def test_bounds_by_hand():
 def test_no_guarantee_is_shown_without_its_premise():
     unproven = ["ogd", "ons", "ons:gamma=1,lipschitz=99", "ogd-sc:project=false", "ons2006", "bah"]
     relatives = np.repeat([[1.0, 0.1], [0.1, 1.0]], [2000, 1], axis=0)
-    assert pf.backtest(market_of(relatives), unproven).guarantees == {}
+    result = pf.backtest(market_of(relatives), unproven)
+    assert (result.guarantees, list(result.failed_premises)) == ({}, unproven[:4])
+    assert result.failed_premises["ogd"] == "a gradient of length 10.05 exceeded lipschitz, 2.828"
+
+
+def test_a_guarantee_needs_one_universe_and_ignores_what_is_never_in_it():
+    closes = pd.DataFrame(random_relatives(0).cumprod(axis=0))
+    alone = pf.backtest(closes, "ogd").guarantees["ogd"]
+    beside = pf.backtest(closes.assign(X=np.nan), "ogd").guarantees["ogd"]
+    assert (beside.bound, beside.regret) == pytest.approx((alone.bound, alone.regret))
+    result = pf.backtest(closes.assign(X=closes[0][5:]), "ogd")
+    assert result.to_dict()["strategies"][0]["failed_premise"] == "the universe changes"
+    assert "No regret guarantee applies to ogd: the universe changes." in result.notes
 
 
 def test_the_guarantee_ignores_costs_and_uses_clipped_relatives():

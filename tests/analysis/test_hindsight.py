@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 import portfolio as pf
 from portfolio.analysis import hindsight
-from tests.support import final, frame, market_of, random_relatives, seeds
+from tests.support import final, frame, market_of, random_members, random_relatives, seeds
 
 
 def cvxpy_log_wealth(relatives):
@@ -85,3 +85,37 @@ def test_the_bcrp_avoids_an_asset_that_led_and_then_failed():
     result = pf.backtest(closes, "ucrp")
     assert result.bcrp.weights["A"] == pytest.approx(3 / 7)  # maximises (1 + 7a)(1 - a)
     assert result.regret_curve["ucrp"].iloc[-1] == pytest.approx(np.log(16 / 7 / final(closes)))
+
+
+def test_weight_on_a_late_asset_waits_and_the_output_says_so():
+    closes = frame(A=[1, 0.5, 0.25, 0.25, 0.25], B=[None, None, 1, 2, 4])
+    result = pf.backtest(closes, "ucrp", cash=0.0)
+    assert (result.bcrp.wealth, result.bcrp.waiting) == pytest.approx((4, 0.5))
+    assert result.bcrp_traded.log_wealth[-1] == pytest.approx(np.log(4))
+    assert "On average 50.0% of it waits" in result.report("page.html").read_text()
+
+
+def test_the_regret_curve_knows_of_no_asset_before_it_joins():
+    closes = frame(A=[1, 0.5, 0.25, 0.25], B=[None, None, 1, 2])
+    curve = pf.backtest(closes, "ucrp").regret_curve["ucrp"]
+    assert_allclose(curve, [0, 0, 0, np.log(2 / 0.375)], atol=1e-12)
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([None, 0.25, 0.4]))
+def test_the_bcrp_of_a_changing_universe_agrees_with_cvxpy(seed, cap):
+    closes = frame(
+        **dict(zip("ABCDE", random_relatives(seed, 30, 5, 0.2).cumprod(0).T, strict=True))
+    )
+    members = random_members(seed, closes).assign(D=False, E=seed % 2 == 0)
+    result, inside = pf.backtest(closes, "ucrp", members=members, max_weight=cap), members[:-1]
+    own = (closes.shift(-1) / closes)[:-1].where(inside).dropna(axis=1, how="all")
+    rows = own.fillna(1) if cap else own.fillna(1).assign(equal=own.mean(axis=1))
+    b, room = cp.Variable(rows.shape[1], nonneg=True), min(1, (cap or 1) * rows.shape[1])
+    growth = cp.log(rows.to_numpy() @ b + 1 - room).sum()
+    best = cp.Problem(cp.Maximize(growth), [b.sum() == room, b <= (cap or 1)]).solve("CLARABEL")
+    assert result.bcrp.log_wealth == pytest.approx(best, abs=1e-6)
+    assert result.bcrp_traded.log_wealth[-1] == pytest.approx(best, abs=1e-6)
+    assert result.regret_curve["ucrp"].iloc[-1] == pytest.approx(
+        result.figures["ucrp"]["regret"], abs=1e-8
+    )

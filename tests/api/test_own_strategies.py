@@ -156,7 +156,7 @@ def test_new_writes_a_strategy_that_passes_compiled_too_and_overwrites_nothing(c
     path = Path("strategies/my_idea.py")
     path.write_text(path.read_text().replace("(pf.Strategy)", "(pf.Strategy, compiled=True)"))
     outcome = cli("check", path)
-    assert (outcome.status, outcome.out.count("  ok  ")) == (0, 10)
+    assert (outcome.status, outcome.out.count("  ok  ")) == (0, 11)
     assert "exists" in cli("new", "my_idea").error
     assert "cannot name a class" in cli("new", "../9 lives!").error
 
@@ -232,6 +232,7 @@ def test_a_stream_is_identical_to_the_backtest(seed):
     closes = ragged_closes(seed)
     ((name, expected),) = (result := pf.backtest(closes, strategy, **rules)).weights.items()
     stream, ended = pf.Stream(strategy, closes.columns, **rules), closes.bfill().isna()
+    ended &= closes[-6:].isna().all()
     fed = [
         stream.push(row, delisted=closes.columns[ended.loc[date]])
         for date, row in closes.iterrows()

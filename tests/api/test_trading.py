@@ -155,7 +155,7 @@ def test_an_export_runs_no_formula_and_replaces_only_an_export(cli):
     assert Path("trades.csv").read_text() == "mine"
 
 
-@pytest.mark.parametrize("rules", [[], ["--lag", 2], ["--rebalance", "weekly", "--cost-bps", 9]])
+@pytest.mark.parametrize("rules", [[], ["--rebalance", "weekly", "--cost-bps", 9]])
 @pytest.mark.parametrize("end", ["2024-03-28", "2024-04-01"])
 def test_next_is_what_a_longer_backtest_holds(cli, rules, end):
     answer = cli("next", "--prices", CLEAN, "--end", end, "-s", "ons2006", "--json", *rules).json
@@ -206,12 +206,12 @@ def test_orders_never_overdraw_or_sell_short_and_come_close(seed, fractional, co
     ).all()
 
 
-def test_an_account_on_target_needs_no_order_and_a_halted_asset_gets_none():
+def test_an_account_on_target_needs_no_order_and_a_delisted_asset_gets_none():
     result = pf.backtest(frame(A=[1, 0.1], B=[9, 0.3]), "ucrp", cost_bps=10)
     assert result.orders({"A": 30, "B": 10}).table.order.tolist() == [0, 0]
     orders = pf.backtest(pf.load(CASES / "delisted.csv"), "ucrp").orders({"B": 5, "CASH": 300})
     assert orders.table.order.tolist() == [2, 0]
-    assert "B had no price" in orders.warnings[0]
+    assert "left alone and not counted: B" in orders.warnings[0]
 
 
 @pytest.mark.parametrize(

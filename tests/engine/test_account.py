@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import portfolio as pf
 from portfolio.engine.backtest import Backtest, Simulation
 from portfolio.settings.trading import Trading
 from tests.engine.share_ledger import wealth_path
@@ -104,10 +105,9 @@ def test_held_weights_still_sum_to_1_while_money_waits():
         def update(self, day):
             return 0.9 * day.held + 0.1 * day.universe / day.universe.sum()
 
-    closes = frame(A=[1, 1, 1, 2], B=[1, 0.5, 0.5, 0.5], C=[np.nan, np.nan, 1, 1])
-    closes = pd.concat([closes[:1].shift(-1, "D").assign(C=1.0), closes])
-    assert final(closes.iloc[1:], Creeping) > 0
-    assert final(pf.load(closes).between(closes.index[1]), Creeping) > 0
+    # Half waits for B, so all that is invested is in A. The order is then for 95% of A.
+    market = pf.load(frame(A=[1, 1, 1, 3], B=[1, np.nan, np.nan, 1])).rows(slice(1, None))
+    assert final(market, Creeping) == pytest.approx(1 + 2 * 0.95)
 
 
 def test_a_make_up_repeats_the_last_order_of_a_class_that_then_holds():

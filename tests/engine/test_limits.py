@@ -74,6 +74,7 @@ def test_projections_are_feasible_and_as_near_as_cvxpys(seed, n, scale):
         target = rng.normal(0, 1, n)
         if rng.random() < 0.5:
             root, found = np.eye(n), region.project(target)
+            norm.point = found
         else:
             root, found = (
                 np.linalg.cholesky(norm.matrix).T,

@@ -48,14 +48,15 @@ def test_the_common_calendar_carries_moves_across_dropped_dates(backtest):
 
 
 @given(seeds)
-def test_resampling_and_slicing_equal_doing_so_to_the_closes(seed):
+def test_resampling_and_slicing_move_prices_as_doing_so_to_the_closes_would(seed):
     closes = ragged_closes(seed)
-    weekly = closes.resample("W").last()
-    assert_allclose(pf.load(closes).resample("weekly").relatives, pf.load(weekly).relatives)
-    start, end = closes.index[[7, 22]]
-    assert_allclose(
-        pf.load(closes).between(start, end).relatives, pf.load(closes[start:end]).relatives
-    )
+    market, (start, end) = pf.load(closes), closes.index[[7, 22]]
+    for ours, theirs in [
+        (market.resample("weekly"), closes.resample("W").last()),
+        (market.between(start, end), closes[start:end]),
+    ]:
+        moves = (theirs / theirs.ffill().shift()).to_numpy()
+        assert_allclose(ours.moves[~np.isnan(moves)], moves[~np.isnan(moves)])
 
 
 @pytest.mark.parametrize("name", catalogue())
@@ -64,9 +65,10 @@ def test_no_strategy_holds_what_is_unlisted_or_trades_what_is_frozen(name, seed)
     closes = ragged_closes(seed)
     result = pf.backtest(closes, name, cost_bps=10)
     weights, prices = result.weights[name], closes.ffill()[:-1]
-    unlisted = prices.isna() | closes.bfill().isna()[:-1] | (prices == 0)
+    unlisted = prices.isna() | (closes.bfill().isna() & closes[-6:].isna().all())[:-1]
+    unlisted |= prices == 0
     assert (weights[unlisted].fillna(0) == 0).all(axis=None)
-    assert_allclose(weights.sum(axis=1), 1)
+    assert_allclose(weights.sum(axis=1) + result.tracks[name].waiting, 1)
     value = weights.mul(result.wealth[name][:-1] * (1 - result.tracks[name].cost), axis=0)
     frozen = closes.isna()[:-1] & ~unlisted
     assert_allclose(value[frozen], value.shift()[frozen], atol=1e-14)
@@ -104,7 +106,7 @@ def test_the_audit_finds_each_kind_of_flaw_by_asset_and_close():
         ("clipped", "B", 30),
         ("spike", "C", 40),
         ("flat", "D", 51),
-        ("stopped", "E", 116),
+        ("stopped", "E", 117),
         ("delisted", "F", 59),
     }
 

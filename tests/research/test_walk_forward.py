@@ -5,7 +5,16 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose
 
 import portfolio as pf
-from tests.support import final, frame, market_of, ragged_closes, random_relatives, seeds
+from tests.support import (
+    final,
+    frame,
+    market_of,
+    ragged_closes,
+    random_members,
+    random_relatives,
+    real_closes,
+    seeds,
+)
 
 ALL_IN = {"A": "crp:A=1", "B": "crp:B=1"}
 # A leads by 4 at close 2. B gains 3 on it by close 4, and is ahead by close 6.
@@ -118,6 +127,29 @@ def test_the_first_choice_waits_for_something_to_buy():
     found = pf.sweep(closes, ALL_IN, train=2, refit=2)
     assert followed(found) == [(4, "B")]
     assert found.walk_forward.final_wealth["walk-forward"] == pytest.approx(4)
+
+
+def test_a_switch_on_a_holiday_is_made_up():
+    closes = frame(A=[1, 2, 2, 2, 2, 2, 2, 2], B=[1, 1, 1, 5, None, 5, 10, 10])
+    found = pf.sweep(closes, ALL_IN, train=2, refit=2, rebalance="never")
+    assert followed(found) == [(2, "A"), (4, "B")]
+    assert found.walk_forward.final_wealth["walk-forward"] == pytest.approx(2)
+
+
+def test_a_switch_to_drifted_holdings_breaks_no_cap():
+    closes = frame(A=[1, 3, 3, 6], B=[1, 1, 1, 1])
+    found = pf.sweep(closes, "ucrp", train=2, rebalance="never", max_weight=0.6)
+    assert_allclose(found.walk_forward.weights["walk-forward"], [[0.6, 0.25]])
+
+
+def test_trials_and_reruns_keep_the_members_and_the_warm_up():
+    closes = real_closes(3)
+    rules = {"members": random_members(3, closes), "trade_from": closes.index[10], "cost_bps": 9}
+    found = pf.sweep(closes, "olmar", {"window": [4]}, train=5, starts=1, **rules)
+    assert found.trials["wealth"].item() == final(closes, "olmar:window=4", **rules)
+    assert found.walk_forward.market.dates[0] == closes.index[15]
+    (rerun,) = found.robustness.itertuples()
+    assert rerun.wealth == final(closes, "olmar:window=4", **rules | {"trade_from": rerun.label})
 
 
 def test_ruin_is_a_result(cli):

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
@@ -106,6 +107,29 @@ def test_the_band_by_hand():
     closes = frame(A=[100, 125, 200, 100], B=[1, 1, 1, 1])
     (weights,) = pf.backtest(closes, "band:ucrp,width=0.1").weights.values()
     assert weights["A"].tolist() == pytest.approx([1 / 2, 5 / 9, 1 / 2])
+
+
+def test_the_band_measures_against_the_target_after_limits():
+    closes = frame(A=[100, 101, 102, 103], B=[1, 1, 1, 1], C=[1, 1, 1, 1])
+    (track,) = pf.backtest(closes, "band:(crp:A=8,B=1,C=1)", max_weight=0.5).tracks.values()
+    assert track.turnover.tolist() == pytest.approx([1, 0, 0])
+
+
+@pytest.mark.parametrize(("rules", "close"), [({"lag": 3}, 8), ({"rebalance": 7}, 7)])
+def test_the_band_allows_for_an_order_on_its_way(rules, close):
+    closes = frame(
+        A=[100] * 5 + [200, 201, 202, 203, 204, 205, 206, 207, 208, 209, 210], B=[1] * 16
+    )
+    assert np.flatnonzero(
+        pf.backtest(closes, "band", **rules).tracks["band"].turnover
+    ).tolist() == [0, close]
+
+
+def test_a_band_or_fractions_inside_a_mixture_act_as_they_do_alone():
+    closes, experts = pd.DataFrame(RELATIVES.cumprod(axis=0)), ["band:eg,width=0.1", "crp:0=0.6"]
+    for cash in (None, 0.5):
+        alone = [final(closes, expert, cash=cash) for expert in experts]
+        assert final(closes, Mix(experts=experts), cash=cash) == pytest.approx(np.mean(alone))
 
 
 def test_the_band_ignores_weight_on_what_is_not_listed():

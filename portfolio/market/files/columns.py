@@ -53,7 +53,9 @@ class Columns:
                 if cell and cell.casefold() == name.strip().casefold():
                     return at
         choices = filter(None, map(self._heading, range(len(self.natures))))
-        raise InputError(f"{option}, in {self.table.source}: {unknown('column', name, choices)}")
+        raise InputError(
+            f"{option}, in {self.table.source}: {unknown('column', name, choices).message}"
+        )
 
     def _date(self) -> int | None:
         if self.hints.date_column:
@@ -121,7 +123,9 @@ class Columns:
         dates = self.table.body[self.date]
         repeats = (~rows.is_blank(dates)).sum() > 1.3 * len(rows.coded(dates)[1])
         for at in named:
-            is_code = self._all_match(at, r"\d+") and (repeats or len(set(self._samples[at])) == 1)
+            # Without a column of prices beside it, a STOCK that stays at 100 is itself a price.
+            is_constant = len(set(self._samples[at])) == 1 and self.headed(vocabulary.PRICES)
+            is_code = self._all_match(at, r"\d+") and (repeats or is_constant)
             if at in text or is_code:
                 return at
         if repeats and len(text) > 1 and self.time is None:

@@ -34,8 +34,9 @@ class Snapshot(NamedTuple):
         if before.empty:
             return table, []
         earliest = pd.Series([closes.dropna().index[-1] for _, closes in before.items()]).min()
+        closed = listing(before.columns.tolist())
         note = (
-            f"It begins on {calendar.spell(earliest)}, since {listing(before.columns.tolist())} had no close "
+            f"It begins on {calendar.spell(earliest)}, since {closed} had no close "
             f"at the start. To repeat a run exactly, give it --start {start} too."
         )
         return self.adjusted.loc[earliest:last], [note]
