@@ -9,6 +9,8 @@ from portfolio.jit import kernel
 from portfolio.solvers.vectors import set_row
 
 NEWCOMER = -1
+# The proportions within less weight than this are only a solver's rounding.
+_TRACE = 1e-7
 
 
 class Change(NamedTuple):
@@ -62,7 +64,7 @@ def taken_in(weights: Floats, origins: Ints) -> Floats:
         stayers += origins[i] != NEWCOMER
         total += moved[i]
     for i in range(n):
-        is_equal = origins[i] == NEWCOMER or total == 0.0
+        is_equal = origins[i] == NEWCOMER or total < _TRACE
         moved[i] = 1.0 / n if is_equal else moved[i] / total * (stayers / n)
     return moved
 

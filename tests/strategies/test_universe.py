@@ -78,7 +78,7 @@ def restated(relatives, members, learn):
         path.append(x.copy())
         before, now = members[t - 1], members[t]
         x[before] = learn(x[before], ratios[before], t, before)
-        stay = x * now if (x * now).any() else 1.0 * (now & before)
+        stay = x * now if x @ now > 1e-6 else 1.0 * (now & before)
         x = (stay / stay.sum() * (now & before).sum() + (now & ~before)) / now.sum()
     return np.array(path)
 
