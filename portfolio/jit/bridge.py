@@ -10,59 +10,42 @@ passed as an argument.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache, wraps
+from functools import cache
+from threading import Lock
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import errors, ir, rewrites, types
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.typing.templates import builtin_registry
-from numba.experimental import structref
-from numba.extending import overload_attribute, overload_method, register_jitable
+from numba.core import errors, types
 
+from portfolio.jit import misses, versions
 from portfolio.jit.builders import constructor, spawner
+from portfolio.jit.bytecode import digest
 from portfolio.jit.dependencies import Dependencies
-from portfolio.jit.kernel import INNER_OPTIONS, Function, compile_cached, digest
+from portfolio.jit.kernel import INNER_OPTIONS, Function, compile_cached
 from portfolio.jit.parts import Part, Template, is_list_of_parts, parts_in
+from portfolio.jit.snapshot import Snapshot
+from portfolio.jit.structs import Fields, Member, code_of, define
 
 Packed = TypeVar("Packed", bound="Part")
-Member = FunctionType | property
-Fields = tuple[tuple[str, Any], ...]
 
 # Without it, a wrong index in a method would read or overwrite other memory in silence.
 _METHOD_OPTIONS = {**INNER_OPTIONS, "boundscheck": True}
 _STORABLE = (bool, int, float, complex, str, tuple, np.generic, np.ndarray, np.random.Generator)
-_constructors: dict[str, Callable[..., Any]] = {}
+_MEMBERS = (FunctionType, property)
+_struct_types: dict[str, Any] = {}
 _array_types: dict[object, Any] = {}
+_defining = Lock()
 
 
-class _StructType(types.StructRef):  # type: ignore[misc]
-    """The base of the numba types made by `_define`, one for each version of each class."""
-
-    def __init__(self, fields: Fields) -> None:
-        super().__init__(fields)
-        self.name = type(self).__name__
-
-
-@global_compiler_lock  # type: ignore[untyped-decorator]
 def pack(part: Packed, uses: Iterable[str]) -> Packed:
     """The stand-in for `part` in compiled code that `uses` these of its attributes and methods.
 
     It holds only what they can reach, so the rest never causes a new compilation.
     """
-    members = [named for inner in parts_in(part) for named in _members(type(inner)).items()]
-    reached = Dependencies()
-    reached.names.update(uses)
-    while found := [member for name, member in members if name in reached.names]:
-        members = [named for named in members if named[0] not in reached.names]
-        for member in found:
-            reached.add(_code_of(member))
-    for helper in reached.helpers:
-        # A constant that it reads may have changed since numba last compiled it.
-        _make_callable(helper)._impl_cache.clear()
-    return cast(Packed, _struct(part, sorted(reached.names), reached.digest(), {}))
+    layout = _Packing(part, uses).lay_out(part)
+    return cast(Packed, _build(layout, {}))
 
 
 def bind(function: Function, struct: Part) -> Function:
@@ -70,49 +53,128 @@ def bind(function: Function, struct: Part) -> Function:
     return cast(Function, _bound(function, numba.typeof(struct).name))
 
 
-_bound = cache(compile_cached)
+@cache
+def _bound(function: Callable[..., Any], tag: str) -> Callable[..., Any]:
+    return compile_cached(function)
+
+
+class _Layout(NamedTuple):
+    """A struct that is yet to be built. A part inside it is a layout, or a list of layouts."""
+
+    struct_type: Any
+    values: list[Any]
+    borrows: bool
+
+
+class _Packing:
+    """Finds what a part's methods reach, and from that the type of each struct."""
+
+    def __init__(self, root: Part, uses: Iterable[str]) -> None:
+        classes = dict.fromkeys(map(type, parts_in(root)))
+        self._members = {cls: _members(cls) for cls in classes}
+        self._reached = reached = Dependencies()
+        self._laid_out: dict[int, _Layout] = {}
+        names = set(uses)
+        waiting = [named for members in self._members.values() for named in members.items()]
+        while found := [member for name, member in waiting if name in names]:
+            waiting = [named for named in waiting if named[0] not in names]
+            for member in found:
+                reached.add_function(code_of(member))
+            names.update(reached.attributes, *map(versions.attributes_of, reached.kernels))
+        reached.add_library_extensions()
+        self._names, self._version = names, versions.version_of(reached)
+        self._ordered_names = sorted(names)
+
+    def lay_out(self, part: Part) -> _Layout:
+        if id(part) in self._laid_out:
+            return self._laid_out[id(part)]
+        members = {
+            name: member
+            for name, member in self._members[type(part)].items()
+            if name in self._names and (name not in vars(part) or isinstance(member, property))
+        }
+        values, fields = [], []
+        for name in self._ordered_names:
+            if name not in members and (value := getattr(part, name, None)) is not None:
+                value, numba_type = self._field(value)
+                if numba_type is not None:
+                    values.append(value)
+                    fields.append((name, numba_type))
+        struct_type = self._struct_type(part, members, tuple(fields))
+        layout = self._laid_out[id(part)] = _Layout(struct_type, values, part.lends_arrays)
+        return layout
+
+    def _field(self, value: Any) -> tuple[Any, Any]:
+        if isinstance(value, Part):
+            layout = self.lay_out(value)
+            return layout, layout.struct_type
+        if is_list_of_parts(value):
+            layouts = list(map(self.lay_out, value))
+            kind, *others = {layout.struct_type for layout in layouts}
+            return layouts, None if others else types.List(kind)
+        return value, _storable_type(value)
+
+    def _struct_type(self, part: Part, members: dict[str, Member], fields: Fields) -> Any:
+        numbers = self._reached.functions
+        facts: list[object] = [self._version.digest, part.lends_arrays]
+        facts += [(name, type(m) is property, numbers[code_of(m)]) for name, m in members.items()]
+        obstacle = self._version.obstacle
+        for name, numba_type in fields:
+            version = versions.version_of_type(numba_type, f"self.{name}")
+            facts.append(name + version.digest)
+            obstacle = obstacle or version.obstacle
+        generated = {}
+        if isinstance(part, Template) and "spawn" in members:
+            generated["spawn"], source = spawner(part.original, dict(fields)["original"])
+            facts.append(source)
+        tag = f"State_{digest(facts)}"
+        with _defining:
+            if tag not in _struct_types:
+                snapshot = Snapshot(self._reached, tag, _METHOD_OPTIONS)
+                copies = {name: _copy(member, snapshot) for name, member in members.items()}
+                prepare = snapshot.compile_declared
+                kind = define(tag, obstacle, copies | generated, _METHOD_OPTIONS, prepare)
+                _struct_types[tag] = kind(fields)
+                if obstacle:  # Said now, since a struct inside may be built first, and be saved.
+                    misses.report(misses.because_of(obstacle))
+        return _struct_types[tag]
+
+
+def _build(layout: _Layout, built: dict[int, Any]) -> Any:
+    if id(layout) not in built:
+        values, lengths = [], []
+        for value in layout.values:
+            if type(value) is list:
+                lengths.append(len(value))
+                value = tuple(_build(item, built) for item in value)
+            values.append(_build(value, built) if type(value) is _Layout else value)
+        built[id(layout)] = _constructor(layout.struct_type, layout.borrows, *lengths)(*values)
+    return built[id(layout)]
+
+
+@cache
+def _constructor(struct_type: Any, borrows: bool, *list_lengths: int) -> Any:
+    """The machine code's own entry, which spares working out the values' types again."""
+    lengths = iter(list_lengths)
+    arguments = tuple(
+        types.UniTuple(kind.dtype, next(lengths)) if isinstance(kind, types.List) else kind
+        for kind in struct_type.field_dict.values()
+    )
+    compiled: Any = compile_cached(constructor(struct_type, borrows))
+    return compiled.compile(arguments)
 
 
 def _members(cls: type) -> dict[str, Member]:
     """A class's methods and properties, inherited ones included."""
-    contents = {name: value for base in cls.__mro__[-2::-1] for name, value in vars(base).items()}
-    return {name: value for name, value in contents.items() if isinstance(value, Member)}
+    contents: dict[str, Any] = {}
+    for base in cls.__mro__[-2::-1]:
+        contents |= vars(base)
+    return {name: value for name, value in contents.items() if isinstance(value, _MEMBERS)}
 
 
-def _struct(part: Part, names: list[str], code_version: str, made: dict[int, Any]) -> Any:
-    if id(part) in made:
-        return made[id(part)]
-    members = {name: member for name, member in _members(type(part)).items() if name in names}
-    values, fields = [], []
-    for name in names:
-        value = None if name in members else getattr(part, name, None)
-        if isinstance(value, Part):
-            value = _struct(value, names, code_version, made)
-        if listed := is_list_of_parts(value):
-            value = tuple(_struct(item, names, code_version, made) for item in cast(Any, value))
-        numba_type = _storable_type(value)
-        if listed:
-            is_uniform = isinstance(numba_type, types.UniTuple)
-            numba_type = types.List(numba_type.dtype) if is_uniform else None
-        if numba_type is not None:
-            values.append(value)
-            fields.append((name, numba_type))
-
-    origins = [_code_of(member).__qualname__ for member in members.values()]
-    if isinstance(part, Template) and "spawn" in members:
-        members["spawn"], source = spawner(part.original, dict(fields)["original"])
-        origins.append(source)
-    tag = f"State_{digest(repr((code_version, origins, fields)).encode())}"
-    if tag not in _constructors:
-        struct_type = _define(tag, members)(tuple(fields))
-        construct = constructor(struct_type, part.lends_arrays)
-        _constructors[tag] = compile_cached(construct, tag)
-    made[id(part)] = _constructors[tag](*values)
-    return made[id(part)]
-
-
-def _code_of(member: Member) -> FunctionType:
-    return cast(FunctionType, member.fget) if isinstance(member, property) else member
+def _copy(member: Member, snapshot: Snapshot) -> Member:
+    copy = snapshot.method(code_of(member))
+    return property(copy) if isinstance(member, property) else copy
 
 
 def _storable_type(value: object) -> Any:
@@ -131,54 +193,3 @@ def _type_of(value: object) -> Any:
         return numba.typeof(value)
     except (ValueError, errors.NumbaError):
         return None
-
-
-def _define(tag: str, members: dict[str, Member]) -> type[_StructType]:
-    """A numba type with these methods. It is a global, since the cache refers to it by name."""
-    kind = globals()[tag] = type(tag, (_StructType,), {"__module__": __name__})
-    structref.register(kind)
-    structref.define_boxing(kind, structref.StructRefProxy)
-    for name, member in members.items():
-        overload = overload_attribute if isinstance(member, property) else overload_method
-        overload(kind, name, jit_options=_METHOD_OPTIONS)(_always(_code_of(member)))
-    return kind
-
-
-def _always(method: FunctionType) -> Callable[..., FunctionType]:
-    """An overload, which numba asks for an implementation, that answers with `method`."""
-
-    def implementation(*args: object, **kwargs: object) -> FunctionType:
-        return method
-
-    return wraps(method)(implementation)
-
-
-@cache
-def _make_callable(helper: FunctionType) -> Any:
-    """Let compiled code call a plain function. Returns numba's record of it."""
-    register_jitable(**_METHOD_OPTIONS)(helper)
-    return builtin_registry.functions[-1]
-
-
-@rewrites.register_rewrite("after-inference")
-class _RefuseTruncation(rewrites.Rewrite):  # type: ignore[misc]
-    """Stop `self.total += 0.5` on a field that began as 0, which numba would round down."""
-
-    _WIDTHS = (types.Boolean, types.Integer, types.Float, types.Complex)
-
-    def match(self, function: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
-        for assignment in block.find_insts(ir.SetAttr):
-            struct = typemap[assignment.target.name]
-            if not isinstance(struct, _StructType):
-                continue
-            field, value = struct.field_dict[assignment.attr], typemap[assignment.value.name]
-            if self._width(value) > self._width(field):
-                raise errors.TypingError(
-                    f"self.{assignment.attr} starts as {field} but is later set to {value}, "
-                    "which would be truncated. Start it with the wider type, such as 0.0 for 0",
-                    loc=assignment.loc,
-                )
-        return False
-
-    def _width(self, number: Any) -> int:
-        return next((at for at, kind in enumerate(self._WIDTHS) if isinstance(number, kind)), -1)

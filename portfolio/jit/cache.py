@@ -1,47 +1,73 @@
-"""numba's disk cache, with a file of its own for each entry.
+"""A disk cache for numba, with a file for each entry, named by a digest of all that it depends on.
 
-numba numbers a function's entries in a shared index, so two processes that compile at once can each
-take the same number for a different entry. It also fails the compilation if it cannot save.
+numba's own checks a function against its own file only, and tells named tuples apart by name only.
+It numbers entries in a shared index, so two processes that compile at once can each take the same
+number for a different entry. It also fails the compilation if it cannot save.
 """
 
 import pickle
 from contextlib import suppress
-from hashlib import blake2b
+from functools import cached_property
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
-import numba
-from numba.core import caching, serialize
+from numba.core import caching, serialize, sigutils
 
 from portfolio import output
 from portfolio.errors import InputError
+from portfolio.jit import misses, versions
+from portfolio.jit.bytecode import digest
+from portfolio.jit.dependencies import Kernel
 
 
-class Cache(caching.FunctionCache):  # type: ignore[misc]
-    """For a function whose name holds a digest of its code, so that no entry is ever stale."""
+class Cache(caching.NullCache):  # type: ignore[misc]
+    """For `compiled`, the copy of the kernel's function that numba has been given."""
 
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        self._cache_file = _Entries(Path(self.cache_path), self._impl.filename_base)
+    def __init__(self, kernel: Kernel, compiled: FunctionType) -> None:
+        self._kernel, self._compiled = kernel, compiled
 
-    def save_overload(self, signature: object, compiled: object) -> None:
-        with suppress(OSError, InputError):
-            super().save_overload(signature, compiled)
-
-
-class _Entries:
-    def __init__(self, folder: Path, name: str) -> None:
-        self._folder, self._name = folder, name
-
-    def _path(self, key: object) -> Path:
-        entry = blake2b(repr((numba.__version__, key)).encode(), digest_size=8).hexdigest()
-        return self._folder / f"{self._name}.{entry}.nbc"
-
-    def load(self, key: object) -> Any:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            return pickle.loads(self._path(key).read_bytes())
+    @cached_property
+    def _storage(self) -> Any:
+        """numba's choice of folder, and its format. None if no folder is writable."""
+        with suppress(RuntimeError):
+            return caching.CompileResultCacheImpl(self._kernel.function)
         return None
 
-    def save(self, key: object, entry: object) -> None:
-        with output.replacing(self._path(key)) as draft:
-            draft.write_bytes(serialize.dumps(entry))
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        version = self._version(signature)
+        if self._storage and not version.obstacle:
+            with suppress(Exception):  # It is absent or damaged, or names a class that is gone.
+                entry = pickle.loads(self._path(version, context).read_bytes())
+                return self._storage.rebuild(context, entry)
+        # The linker takes functions with the same name to be the same.
+        self._compiled.__qualname__ = f"{self._kernel.function.__qualname__}_{version.digest}"
+        misses.report(self._unsaved_because(version))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        version = self._version(signature)
+        if not self._unsaved_because(version) and self._storage.check_cachable(result):
+            with suppress(OSError, InputError, pickle.PicklingError):
+                entry = serialize.dumps(self._storage.reduce(result))
+                self._storage.locator.ensure_cache_path()
+                with output.replacing(self._path(version, result.target_context)) as draft:
+                    draft.write_bytes(entry)
+
+    def _version(self, signature: Any) -> versions.Version:
+        arguments, _ = sigutils.normalize_signature(signature)
+        types = (versions.version_of_type(argument, str(argument)) for argument in arguments)
+        return versions.combined(versions.version_of_kernel(self._kernel), *types)
+
+    def _unsaved_because(self, version: versions.Version) -> str | None:
+        if changed := versions.changed_kernel():
+            return f"{changed} was changed while running"
+        if version.obstacle:
+            return misses.because_of(version.obstacle)
+        return None if self._storage else "no cache folder is writable"
+
+    def _path(self, version: versions.Version, context: Any) -> Path:
+        entry = digest((version.digest, context.codegen().magic_tuple()))
+        name = self._kernel.function.__name__.strip("<>")
+        return Path(self._storage.locator.get_cache_path(), f"{name}.{entry}.nbc")

@@ -1,27 +1,16 @@
-"""Compiled functions that are cached on disk.
+"""Compiled functions that are cached on disk. A kernel may call any other, in any file."""
 
-numba checks a cached function against its own file only, so it would keep running the old
-body of a helper that was edited elsewhere. It also names cache files after the function. So
-each function is compiled under a name that holds a digest of everything it depends on. A kernel
-may call those of its own file, and those in `_KERNEL_SOURCES`.
-"""
-
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from hashlib import blake2b
-from pathlib import Path
-from threading import get_ident
+from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import is_jitted, register_jitable
 
-from portfolio import progress
 from portfolio.jit.cache import Cache
 from portfolio.jit.deferred import Deferring
+from portfolio.jit.dependencies import KERNELS, Kernel
+from portfolio.jit.origins import is_ours
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,82 +21,50 @@ INNER_OPTIONS = {**OPTIONS, "pipeline_class": Deferring}
 # A loop that sums must not also write another array: it would be vectorised, and so rounded,
 # differently depending on how near the two arrays lie in memory.
 _REGROUPED_SUMS = {"reassoc", "contract"}
-_KERNEL_SOURCES = ("jit/*.py", "solvers/*.py", "engine/*.py", "market/listing.py")
 
 
-def digest(*pieces: bytes) -> str:
-    return blake2b(b"\0".join(pieces), digest_size=8).hexdigest()
-
-
-KERNELS_DIGEST = digest(
-    *(
-        source.read_bytes()
-        for pattern in _KERNEL_SOURCES
-        for source in sorted(Path(__file__).parents[1].glob(pattern))
-    )
-)
-
-
-def compile_cached(function: Function, version: str, **options: object) -> Function:
-    """A compiled copy of `function`, with a cache entry of its own for each `version`."""
+def compile_cached(function: Function, **options: object) -> Function:
+    """A compiled copy of `function`, with a cache entry for each version of what it reaches."""
+    plain = cast(FunctionType, function)
     copy = FunctionType(
-        function.__code__, function.__globals__, function.__name__, function.__defaults__
+        plain.__code__, plain.__globals__, None, plain.__defaults__, plain.__closure__
     )
-    copy.__qualname__ = f"{function.__qualname__}_{version}"
-    copy.__doc__ = function.__doc__
+    copy.__kwdefaults__, copy.__doc__ = plain.__kwdefaults__, plain.__doc__
     compiled = numba.njit(no_cfunc_wrapper=True, **OPTIONS, **options)(copy)
-    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        compiled._cache = Cache(copy)
+    if is_jitted(compiled):  # Not so under NUMBA_DISABLE_JIT.
+        compiled._cache = Cache(_register(compiled, plain, options), copy)
     return cast(Function, compiled)
 
 
-@cache
-def _version_of(file: str) -> str:
-    return f"{digest(Path(file).read_bytes())}_{KERNELS_DIGEST}"
+def _compile_inner(function: Function, **options: object) -> Function:
+    register_jitable(**INNER_OPTIONS, **options)(function)
+    _register(function, cast(FunctionType, function), options)
+    return function
+
+
+def _register(called: Any, function: FunctionType, options: Mapping[str, object]) -> Kernel:
+    ordered = {key: sorted(v) if isinstance(v, set) else v for key, v in options.items()}
+    found = Kernel(function, repr(ordered))
+    if is_ours(function.__code__.co_filename):  # Others' are looked at afresh for every run.
+        KERNELS[called] = found
+    return found
 
 
 def kernel(function: Function) -> Function:
     """Compile a numerical helper, which Python and compiled code can then both call."""
-    version = _version_of(function.__code__.co_filename)
-    return compile_cached(function, version, fastmath=_REGROUPED_SUMS)
+    return compile_cached(function, fastmath=_REGROUPED_SUMS)
 
 
 def in_place(function: Function) -> Function:
     """A kernel that makes no array, and so can skip the reference counting that slows calls."""
-    version = _version_of(function.__code__.co_filename)
-    return compile_cached(function, version, fastmath=_REGROUPED_SUMS, _nrt=False)
+    return compile_cached(function, fastmath=_REGROUPED_SUMS, _nrt=False)
 
 
 def inner(function: Function) -> Function:
     """An `in_place` kernel for other kernels only, which spares compiling a way in from Python."""
-    register_jitable(**INNER_OPTIONS, fastmath=_REGROUPED_SUMS, _nrt=False)(function)
-    return function
+    return _compile_inner(function, fastmath=_REGROUPED_SUMS, _nrt=False)
 
 
 def allocating(function: Function) -> Function:
     """An `inner` kernel that makes arrays."""
-    register_jitable(**INNER_OPTIONS, fastmath=_REGROUPED_SUMS)(function)
-    return function
-
-
-class _Listener(event.Listener):  # type: ignore[misc]
-    def __init__(self, action: Callable[[], None]) -> None:
-        self.undone, self.thread = [action], get_ident()
-
-    def on_start(self, _: object) -> None:
-        if self.undone and self.thread == get_ident():
-            self.undone.pop()()
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-def before_compiling(action: Callable[[], None]) -> Any:
-    """A context that calls `action` once, should anything inside miss the cache."""
-    return event.install_listener("numba:compile", _Listener(action))
-
-
-def announcing(subject: str) -> Any:
-    """A context that says what the wait is for, if there is one."""
-    message = f"Compiling {subject} (once; later runs reuse it)..."
-    return before_compiling(lambda: progress.say(message))
+    return _compile_inner(function, fastmath=_REGROUPED_SUMS)
