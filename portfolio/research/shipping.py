@@ -1,11 +1,10 @@
 """Getting a plan, and the user's own code that it needs, to another process."""
 
-import ast
 import importlib.abc
 import importlib.util
 import pickle
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
@@ -20,23 +19,22 @@ import cloudpickle
 from portfolio.engine import faults
 from portfolio.errors import InputError
 from portfolio.research.cells import Outcome, Plan
-
-
-class Source(NamedTuple):
-    path: str
-    text: bytes
+from portfolio.strategies.imports import imported_by
+from portfolio.strategies.neighbours import Neighbourhood, Source, neighbourhood_of
 
 
 class Parcel(NamedTuple):
     """All that a worker needs. It is sent to each once."""
 
     package: str
+    neighbourhoods: list[Neighbourhood]
     sources: dict[str, Source]
     plan: bytes
 
     @classmethod
     def of(cls, plan: Plan) -> "Parcel":
-        return cls(package_digest(), Survey(plan).sources, cloudpickle.dumps(plan))
+        survey = Survey(plan)
+        return cls(package_digest(), survey.neighbourhoods, survey.sources, cloudpickle.dumps(plan))
 
 
 @cache
@@ -46,8 +44,9 @@ def package_digest() -> str:
 
 
 class Survey(cloudpickle.Pickler):  # type: ignore[misc]
-    """Walks an object as pickle does, to find the user's `sources` and a `digest` of everything.
+    """Walks an object as pickle does, to find the user's code and a `digest` of everything.
 
+    Strategy files come with their `neighbourhoods`, and the user's other modules are `sources`.
     The digest covers the object, the files of its classes and of the modules that they import,
     and those modules' variables, which may hold data that was read from elsewhere.
     """
@@ -62,11 +61,16 @@ class Survey(cloudpickle.Pickler):  # type: ignore[misc]
         while self._waiting:
             with suppress(Exception):  # Such a variable, a lock or an open file, is no setting.
                 self.dump(self._waiting.pop())
-        self.sources = _users_sources(self._modules)
-        for name in self._modules:
+        homes = {name: neighbourhood_of(name) for name in self._modules if name}
+        self.neighbourhoods = list(dict.fromkeys(filter(None, homes.values())))
+        others = [name for name, home in homes.items() if not home]
+        imported = [name for home in self.neighbourhoods for name in home.outside_imports]
+        self.sources = _users_sources([*others, *imported])
+        for name in others:
             with suppress(OSError):
                 hashed.update(Path(_file_of(name) or "").read_bytes())
-        self.dump(sorted(self.sources.items()))
+        for sources in (self.sources, *(home.sources for home in self.neighbourhoods)):
+            hashed.update(repr(sorted(sources.items())).encode())
         self.digest = hashed.hexdigest()
 
     def persistent_id(self, value: object) -> str | None:
@@ -108,21 +112,11 @@ def _users_sources(modules: Iterable[str]) -> dict[str, Source]:
         if name in sources or (top_file and not _is_users(top_file)):
             continue
         if (file := _file_of(name)) and _is_users(file):
-            with suppress(OSError, SyntaxError):
-                sources[name] = Source(file, Path(file).read_bytes())
-                package = name if Path(file).stem == "__init__" else name.rpartition(".")[0]
-                waiting += [*filter(None, [name.rpartition(".")[0]]), *_imports(file, package)]
+            with suppress(OSError):
+                source = sources[name] = Source(file, Path(file).read_bytes())
+                waiting += filter(None, [name.rpartition(".")[0]])
+                waiting += imported_by(source.text, source.package(name))
     return sources
-
-
-def _imports(file: str, package: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(Path(file).read_bytes())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):
-                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
 class _Shipped(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -166,6 +160,8 @@ def _unpack(parcel: Parcel) -> Any:
     _FINDER.sources = parcel.sources
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
+    for neighbourhood in parcel.neighbourhoods:
+        neighbourhood.install()
     try:
         return pickle.loads(parcel.plan)
     except Exception as error:

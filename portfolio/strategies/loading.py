@@ -1,14 +1,12 @@
 """Strategies from users' files."""
 
-import sys
-from hashlib import sha256
-from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
 from portfolio.engine import faults
 from portfolio.engine.strategy import Strategy
 from portfolio.errors import InputError, StrategyError, unknown
+from portfolio.strategies.neighbours import Neighbourhood
 
 
 def classes_in(file: str, name: str | None = None) -> list[type[Strategy]]:
@@ -37,20 +35,14 @@ def classes_in(file: str, name: str | None = None) -> list[type[Strategy]]:
 
 
 def _run(path: Path) -> ModuleType:
-    """Run the file afresh, with its neighbours importable."""
+    """Run the file afresh, and the neighbours that it imports."""
     try:
         source = path.read_bytes()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise InputError(f"Cannot read the strategy file {path}: {cause}.") from error
-    module = ModuleType(f"strategy_file_{sha256(bytes(path.resolve())).hexdigest()[:12]}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
     try:
-        exec(compile(decode_source(source), str(path), "exec"), vars(module))
+        return Neighbourhood(path, source).run()
     except Exception as error:
         cause = f"{faults.describe(error)}{faults.place_of(error)}"
         raise StrategyError(f"{path} cannot be loaded: {cause}") from error
-    return module

@@ -1,6 +1,7 @@
 """Sweeps in other processes, on a real Dask cluster, and across an interruption."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +13,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import portfolio as pf
-from tests.support import ROOT, final
+from portfolio.strategies.catalogue import build
+from tests.support import ROOT, final, frame
 
 PRICES = ROOT / "data/prices.csv"
 STRATEGY = """
@@ -40,10 +42,8 @@ class Tilt(pf.Strategy):
 
 
 @pytest.fixture
-def tilt(tmp_path, monkeypatch):
+def tilt(tmp_path):
     """A strategy file that imports a neighbour, in a folder that no worker has on its path."""
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.delitem(sys.modules, "tilt_helper", raising=False)
     Path("own").mkdir()
     Path("own/tilt_helper.py").write_text("SCALE = 2")
     Path("own/tilt.py").write_text(STRATEGY.format(log=str(tmp_path / "log")))
@@ -83,11 +83,46 @@ def test_a_cluster_gives_the_local_result(cluster, tilt, cli):
     options += ["--grid", "power=1..4", "--grid", "eta=1,2", "--train", 9, "--leave-one-out"]
     for scale in (2, -30):  # The workers must see the edit.
         Path("own/tilt_helper.py").write_text(f"SCALE = {scale}")
-        sys.modules.pop("tilt_helper", None)
         remote = cli(*options, "--scheduler", cluster.scheduler_address).json
         assert remote == cli(*options, "--workers", 1).json
     assert len({pid for _, pid in starts()}) > 1
     assert not [name for name in cluster.scheduler.worker_plugins if "portfolio" in name]
+
+
+SHARING = """
+import numpy as np
+import portfolio as pf
+import statistics
+
+class S(pf.Strategy, compiled={compiled}):
+    scale: float = 1.0
+
+    def update(self, day):
+        {lazily}
+        share = self.scale * statistics.share()
+        return np.array([share, 1 - share])
+"""
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("where", ["threads", "processes", "cluster"])
+def test_each_file_takes_its_own_neighbours_to_the_workers(where, compiled, cluster):
+    lazily = "pass" if compiled else "from kit.late import statistics"
+    for folder, share in [("a", 0.125), ("b", 0.375)]:
+        Path(folder, "kit").mkdir(parents=True)
+        Path(folder, "s.py").write_text(SHARING.format(compiled=compiled, lazily=lazily))
+        Path(folder, "kit/late.py").write_text("import statistics")
+        Path(folder, "statistics.py").write_text("import params\ndef share(): return params.SHARE")
+        Path(folder, "params.py").write_text(f"SHARE = {share}")
+    strategies = {"a": build("a/s.py"), "b": build("b/s.py"), "mix": build("mix:a/s.py+b/s.py")}
+    for folder in "ab":  # What was loaded is sent, whatever the disk has now.
+        shutil.rmtree(folder)
+    options = {"workers": 1 if where == "threads" else 2}
+    if where == "cluster":
+        options = {"scheduler": cluster.scheduler_address}
+    closes = frame(A=[5, 5, 15], B=[5, 5, 5])  # A share s of A ends at 1 + 2s.
+    trials = pf.sweep(closes, strategies, {"scale": [1, 2]}, **options).trials
+    assert trials["wealth"].tolist() == pytest.approx([1.25, 1.5, 1.75, 2.5, 1.5, 2])
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, tilt):
