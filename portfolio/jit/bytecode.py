@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dis import opmap
 from functools import lru_cache
 from hashlib import blake2b
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from sys import version_info
 from types import CodeType
 from typing import NamedTuple
@@ -53,7 +54,8 @@ def summarise(code: CodeType) -> Summary:
         else:
             is_set = isinstance(constant, frozenset)
             constants.append(sorted(map(repr, constant)) if is_set else constant)
-    arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
+    starred = code.co_flags & (CO_VARARGS | CO_VARKEYWORDS)  # Other flags change under a profiler.
+    arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, starred
     names = code.co_name, code.co_names, code.co_varnames, code.co_freevars
     facts = code.co_code, code.co_exceptiontable, arguments, names, constants
     return Summary(digest(facts), tuple(found), frozenset(attributes))

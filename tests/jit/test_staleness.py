@@ -222,6 +222,14 @@ def test_every_built_in_can_be_saved():
     assert not [kernel for kernel in written if version_of_kernel(kernel).obstacle]
 
 
+def test_a_profiler_changes_no_version():
+    Path("s.py").write_text(SOURCE.format(setting="", share=np.random.default_rng().random()))
+    Path("run.py").write_text(RUN_ALL)
+    done = run_python("-m", "cProfile", "-o", "profile", "run.py", "s.py")
+    assert "Compiling s (once" in done.stderr
+    assert in_new_process("s.py")[1] == []
+
+
 PROBE = {
     "low.py": """
 from typing import NamedTuple
