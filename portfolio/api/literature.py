@@ -13,8 +13,8 @@ from portfolio.errors import InputError
 from portfolio.market.datasets import CLASSICS, dataset
 from portfolio.parameters import show
 from portfolio.report import words
-from portfolio.report.grid import Grid
 from portfolio.report.table import FOOTNOTE
+from portfolio.report.text_table import TextTable
 from portfolio.settings.trading import Trading
 from portfolio.strategies.catalogue import EVERYTHING
 from portfolio.strategies.lineup import Lineup, Strategies
@@ -30,13 +30,13 @@ class LiteratureTable:
     def wealth(self) -> pd.DataFrame:
         return self.log_wealth.transform(hindsight.wealth_of)
 
-    def grids(self) -> list[Grid]:
+    def grids(self) -> list[TextTable]:
         """One for each cost."""
         made = []
         for cost in self.log_wealth.columns.unique("cost_bps"):
             block = self.log_wealth.xs(cost, axis=1)
             rows = [[name, *map(words.wealth, row)] for name, *row in block.itertuples()]
-            made.append(Grid([f"At {show(cost)} bp", *block], rows[:-2], rows[-2:], FOOTNOTE))
+            made.append(TextTable([f"At {show(cost)} bp", *block], rows[:-2], rows[-2:], FOOTNOTE))
         return made
 
     def to_markdown(self) -> str:

@@ -12,11 +12,11 @@ from portfolio.engine.parallel import cores
 from portfolio.errors import counted
 from portfolio.market.market import Market
 from portfolio.report import sweep_text
-from portfolio.research.cells import Plan, cells_of
 from portfolio.research.grids import Grid
+from portfolio.research.results import SweepResults
 from portfolio.research.robustness import rerun, variations_of
 from portfolio.research.running import resumable
-from portfolio.research.study import Study
+from portfolio.research.trials import Plan, trials_of
 from portfolio.research.walk_forward import Refitting
 from portfolio.settings.declaring import with_keywords
 from portfolio.settings.sweeps import Robustness, Workers
@@ -24,7 +24,7 @@ from portfolio.settings.trading import BacktestSettings
 from portfolio.strategies.lineup import Lineup, Strategies
 
 
-class Sweep(Study):
+class Sweep(SweepResults):
     """What `sweep` returns."""
 
     def report(self, path: str | PathLike[str], command: str | None = None) -> Path:
@@ -66,16 +66,16 @@ def sweep(
     market = replace(experiment.whole, traded=())
     lineup, remarks = lineup.fitted_to(market)
     bases, variations = list(lineup.named.values()), variations_of(robustness, experiment.market)
-    cells = cells_of(bases, grid or {})
+    trials = trials_of(bases, grid or {})
     memory.require(
-        (len(cells) + 2 * len(variations)) * (market.periods + 200),
-        f"A sweep of {counted(len(cells), 'trial')} over {counted(market.periods, 'period')}",
+        (len(trials) + 2 * len(variations)) * (market.periods + 200),
+        f"A sweep of {counted(len(trials), 'trial')} over {counted(market.periods, 'period')}",
         "Use a coarser grid, or fewer periods.",
     )
     year = experiment.periods_per_year, experiment.risk_free
-    plan = Plan(market, bases, experiment.trading, *year, cells)
+    plan = Plan(market, bases, experiment.trading, *year, trials)
     with resumable(pool.workers or cores(), pool.scheduler) as run:
         found = Sweep(experiment, plan, list(lineup.named), run(plan), schedule, remarks)
         if variations:
-            found.robustness = rerun(plan, cells[found.headline.best], variations, run)
+            found.robustness = rerun(plan, trials[found.headline.best], variations, run)
     return found

@@ -18,7 +18,7 @@ def strategies(
     form: terminal.FormatOption = "text",
 ) -> None:
     """List the strategies, or describe one and its parameters."""
-    from portfolio.report.grid import Grid
+    from portfolio.report.text_table import TextTable
     from portfolio.strategies.catalogue import catalogue, families, find, group, plugins
 
     listed = catalogue() if name is None else group(name)
@@ -36,7 +36,7 @@ def strategies(
             for key, cls in members
         ]
         head = ["Family", "Name", "Class", "Idea", "Checked against"]
-        terminal.show_grid(Grid(head, rows, text_columns=5), form)
+        terminal.show_grid(TextTable(head, rows, text_columns=5), form)
         return
     blocks = [
         [(family.upper(), ""), *((key, _idea(cls)) for key, cls in members)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 if TYPE_CHECKING:
-    from portfolio.report.grid import Grid
+    from portfolio.report.text_table import TextTable
 
 FormatOption = Annotated[
     Literal["text", "markdown", "latex"], Option("--format", help="How to print the table.")
@@ -41,7 +41,7 @@ def show_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def show_grid(grid: "Grid", form: str = "text") -> None:
+def show_grid(grid: "TextTable", form: str = "text") -> None:
     if form != "text":
         text = grid.markdown() if form == "markdown" else grid.latex()
         print(printable(text, keep_lines=True), end="")

@@ -15,7 +15,7 @@ from portfolio.report import inline, page, sweep_text, words
 from portfolio.report.charts import CHARTS
 from portfolio.report.charts.canvas import Canvas, Chart
 from portfolio.report.charts.risk import GAIN
-from portfolio.research.study import Study
+from portfolio.research.results import SweepResults
 
 _MOST_MAPS, _MOST_VALUES, _MOST_CHOSEN, _MOST_ROWS = 12, 16, 20, 15
 
@@ -31,32 +31,32 @@ class HeatMap(NamedTuple):
     is_thinned: bool
 
 
-def render(study: Study, command: str | None = None) -> str:
+def render(sweep: SweepResults, command: str | None = None) -> str:
     drawings = {}
-    if run := study.walk_forward:
-        choices = Chart("choices", "Choices over time", partial(_choices, study), has_rows=True)
+    if run := sweep.walk_forward:
+        choices = Chart("choices", "Choices over time", partial(_choices, sweep), has_rows=True)
         for chart in (CHARTS["wealth"], CHARTS["drawdown"], choices):
             drawings[chart.name] = inline.draw(run, chart)
     return page.fill(
         "sweep.html",
-        study.market,
-        study=study,
+        sweep.market,
+        sweep=sweep,
         text=sweep_text,
-        grids=sweep_text.grids(study, _MOST_ROWS),
+        grids=sweep_text.grids(sweep, _MOST_ROWS),
         drawings=drawings,
-        maps=list(itertools.islice(_heat_maps(study), _MOST_MAPS)),
+        maps=list(itertools.islice(_heat_maps(sweep), _MOST_MAPS)),
         command=command,
     )
 
 
-def _choices(study: Study, canvas: Canvas) -> None:
+def _choices(sweep: SweepResults, canvas: Canvas) -> None:
     """A row for each of the trials followed longest, with a bar wherever it was."""
-    choices = study.headline.choices
+    choices = sweep.headline.choices
     x, _ = canvas.time_axis()
     edges = x[[*(choice.close - choices[0].close for choice in choices), -1]]
     bars: dict[str, list[tuple[float, float]]] = {}
     for choice, start, width in zip(choices, edges, np.diff(edges), strict=False):
-        bars.setdefault(study.label(choice.trial), []).append((start, width))
+        bars.setdefault(sweep.label(choice.trial), []).append((start, width))
     longest = sorted(bars, key=lambda name: -sum(width for _, width in bars[name]))
     rows = {name: spans for name, spans in bars.items() if name in longest[:_MOST_CHOSEN]}
     if others := [span for name in longest[_MOST_CHOSEN:] for span in bars[name]]:
@@ -76,11 +76,11 @@ def _choices(study: Study, canvas: Canvas) -> None:
     canvas.name_rows(list(rows))
 
 
-def _heat_maps(study: Study) -> Iterator[HeatMap]:
+def _heat_maps(sweep: SweepResults) -> Iterator[HeatMap]:
     """Final wealth for each pair of settings that a strategy's trials vary, or for the only one."""
-    for at, name in enumerate(study.names):
-        trials = [k for k, cell in enumerate(study.plan.cells) if cell.strategy == at]
-        points = [{key: show(value) for key, value in study.params(k).items()} for k in trials]
+    for at, name in enumerate(sweep.names):
+        trials = [k for k, trial in enumerate(sweep.plan.trials) if trial.strategy == at]
+        points = [{key: show(value) for key, value in sweep.params(k).items()} for k in trials]
         axes = {key: list(dict.fromkeys(point[key] for point in points)) for key in points[0]}
         varied = [key for key, values in axes.items() if len(values) > 1]
         for down, across in (
@@ -88,7 +88,7 @@ def _heat_maps(study: Study) -> Iterator[HeatMap]:
         ):
             found: dict[tuple[str, str], list[float]] = {}
             for k, point in zip(trials, points, strict=True):
-                if figures := study.outcomes[k].figures:
+                if figures := sweep.outcomes[k].figures:
                     place = point.get(down, ""), point[across]
                     found.setdefault(place, []).append(figures["log_wealth"])
             sides = axes.get(down, [""]), axes[across]

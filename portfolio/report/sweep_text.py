@@ -10,11 +10,11 @@ import pandas as pd
 from portfolio.errors import counted
 from portfolio.parameters import show
 from portfolio.report import prose, table
-from portfolio.report.grid import Grid
+from portfolio.report.text_table import TextTable
 from portfolio.report.words import number, percent, wealth
-from portfolio.research.contest import UNIFORM, WALK_FORWARD, WINNER, Contest
+from portfolio.research.results import SweepResults
 from portfolio.research.robustness import LEFT_OUT, START, SUBSET
-from portfolio.research.study import Study
+from portfolio.research.selection import UNIFORM, WALK_FORWARD, WINNER, Selection
 
 _COLUMNS = [table.COLUMNS[k] for k in ("log_wealth", "cagr", "sharpe", "max_drawdown", "turnover")]
 _TITLES = [column.title for column in _COLUMNS]
@@ -26,15 +26,15 @@ _TESTS = {
 SHOWN_ROWS = 5
 
 
-def rules(study: Study) -> str:
-    trading = replace(study.plan.trading, **study.headline.condition)
-    swept = any("rebalance" in cell.settings for cell in study.plan.cells)
-    phrase = prose.rules_of(trading, study.market)
+def rules(sweep: SweepResults) -> str:
+    trading = replace(sweep.plan.trading, **sweep.headline.condition)
+    swept = any("rebalance" in trial.settings for trial in sweep.plan.trials)
+    phrase = prose.rules_of(trading, sweep.market)
     return "On each schedule of the grid," + phrase.partition(",")[2] if swept else phrase
 
 
-def method(study: Study) -> str:
-    schedule = study.schedule
+def method(sweep: SweepResults) -> str:
+    schedule = sweep.schedule
     past = f"the last {_span(schedule.train)}" if schedule.rolling else "all the past"
     score = "wealth" if schedule.score == "wealth" else "Sharpe ratio"
     return (
@@ -49,102 +49,102 @@ def _span(length: object) -> str:
     return counted(int(text.rstrip("ym")), unit)
 
 
-def verdict(study: Study) -> list[str]:
-    contest, sentences = study.headline, []
-    if (run := contest.comparison) and contest.is_tuned:
-        ends = {name: wealth(row["log_wealth"]) for name, row in contest.figures.items()}
+def verdict(sweep: SweepResults) -> list[str]:
+    selection, sentences = sweep.headline, []
+    if (run := selection.comparison) and selection.is_tuned:
+        ends = {name: wealth(row["log_wealth"]) for name, row in selection.figures.items()}
         sentences.append(
             f"Tuned walk-forward, it turned 1 into {ends[WALK_FORWARD]} from {run.market.when(0)}, "
             f"against {ends[UNIFORM]} for equal weights and {ends[WINNER]} with hindsight."
         )
     else:
-        among = f", the best of {len(contest.trials):,}," if len(contest.trials) > 1 else ""
-        sentences.append(f"{study.label(contest.best)}{among} turned 1 into {_best(study)}.")
-    passed = contest.passed
+        among = f", the best of {len(selection.trials):,}," if len(selection.trials) > 1 else ""
+        sentences.append(f"{sweep.label(selection.best)}{among} turned 1 into {_best(sweep)}.")
+    passed = selection.passed
     if "spa" not in passed:
         sentences.append("There is too little data to tell skill from luck.")
-    elif contest.is_skill:
+    elif selection.is_skill:
         sentences.append("Every test of overfitting is passed.")
     else:
         failed = len(passed) - sum(passed.values())
         sentences.append(f"It fails {failed} of {counted(len(passed), 'test')}, so it may be luck.")
-    if len(without := _reruns(study, LEFT_OUT)):
+    if len(without := _reruns(sweep, LEFT_OUT)):
         worst = without.iloc[0]
         sentences.append(
-            f"Without {worst.label}, {study.label(contest.best)} ends at "
-            f"{wealth(worst.log_wealth)} instead of {_best(study)}."
+            f"Without {worst.label}, {sweep.label(selection.best)} ends at "
+            f"{wealth(worst.log_wealth)} instead of {_best(sweep)}."
         )
     return sentences
 
 
-def _best(study: Study) -> str:
-    return wealth(study.outcomes[study.headline.best].figures["log_wealth"])
+def _best(sweep: SweepResults) -> str:
+    return wealth(sweep.outcomes[sweep.headline.best].figures["log_wealth"])
 
 
-def _reruns(study: Study, kind: str) -> pd.DataFrame:
+def _reruns(sweep: SweepResults, kind: str) -> pd.DataFrame:
     """Those that ran, poorest first."""
-    rows = study.robustness
+    rows = sweep.robustness
     if not len(rows):
         return rows
     return rows[(rows["kind"] == kind) & rows["error"].isna()].sort_values("cagr", kind="stable")
 
 
-def grids(study: Study, most: int = SHOWN_ROWS) -> dict[str, Grid]:
+def grids(sweep: SweepResults, most: int = SHOWN_ROWS) -> dict[str, TextTable]:
     """The tables that this sweep has, each with at most `most` trials or assets."""
-    contest, found = study.headline, {}
-    if contest.comparison and contest.is_tuned:
-        head = [f"From {contest.comparison.market.when(0)}", *_TITLES]
-        rows = [_row(name, row) for name, row in contest.figures.items() if name != WINNER]
-        winner = [_row(WINNER, contest.figures[WINNER])]
-        note = f"{study.label(contest.winner or 0)}, known only afterwards."
-        found["headline"] = Grid(head, rows, winner, note)
-    found["tests"] = _tests(study)
-    if len(study.contests) > 1:
+    selection, found = sweep.headline, {}
+    if selection.comparison and selection.is_tuned:
+        head = [f"From {selection.comparison.market.when(0)}", *_TITLES]
+        rows = [_row(name, row) for name, row in selection.figures.items() if name != WINNER]
+        winner = [_row(WINNER, selection.figures[WINNER])]
+        note = f"{sweep.label(selection.winner or 0)}, known only afterwards."
+        found["headline"] = TextTable(head, rows, winner, note)
+    found["tests"] = _tests(sweep)
+    if len(sweep.contests) > 1:
         head = ["Condition", "Walk-forward", "Hindsight", "ucrp", "DSR", "PBO", "SPA p"]
-        found["conditions"] = Grid(head, list(map(_condition_row, study.contests)))
-    found["trials"] = _trials(study, most)
-    if len(without := _reruns(study, LEFT_OUT)):
+        found["conditions"] = TextTable(head, list(map(_condition_row, sweep.contests)))
+    found["trials"] = _trials(sweep, most)
+    if len(without := _reruns(sweep, LEFT_OUT)):
         rows = [
             [str(row.label), *(wealth(float(v)) for v in (row.log_wealth, row.ucrp_log_wealth))]  # type: ignore[arg-type]
             for row in without[:most].itertuples()
         ]
-        found["left-out"] = Grid(["Best trial without", "Wealth", "ucrp"], rows)
-    if len(study.robustness):
+        found["left-out"] = TextTable(["Best trial without", "Wealth", "ucrp"], rows)
+    if len(sweep.robustness):
         head = ["Reruns", "Count", "Lowest CAGR", "Median", "Highest", "Beat ucrp"]
         titles = {LEFT_OUT: "one asset left out", SUBSET: "random subsets", START: "later starts"}
-        reruns = {title: _reruns(study, kind) for kind, title in titles.items()}
+        reruns = {title: _reruns(sweep, kind) for kind, title in titles.items()}
         rows = [[title, *_spread(some)] for title, some in reruns.items() if len(some)]
-        found["reruns"] = Grid(head, rows)
+        found["reruns"] = TextTable(head, rows)
     return found
 
 
-def _tests(study: Study) -> Grid:
-    contest, rival = study.headline, study.benchmark.name if study.benchmark else UNIFORM
-    outcome = {key: "passed" if good else "failed" for key, good in contest.passed.items()}
+def _tests(sweep: SweepResults) -> TextTable:
+    selection, rival = sweep.headline, sweep.benchmark.name if sweep.benchmark else UNIFORM
+    outcome = {key: "passed" if good else "failed" for key, good in selection.passed.items()}
     rows = [
-        [title.format(rival), needs, number(getattr(contest, key), 3), outcome.get(key, "")]
+        [title.format(rival), needs, number(getattr(selection, key), 3), outcome.get(key, "")]
         for key, (title, needs) in _TESTS.items()
     ]
-    head = [f"Over {counted(len(contest.trials), 'trial')}", "Needs", "Value", "Result"]
-    return Grid(head, rows, text_columns=2)
+    head = [f"Over {counted(len(selection.trials), 'trial')}", "Needs", "Value", "Result"]
+    return TextTable(head, rows, text_columns=2)
 
 
-def _condition_row(contest: Contest) -> list[str]:
-    tracks = contest.comparison.tracks if contest.comparison else {}
+def _condition_row(selection: Selection) -> list[str]:
+    tracks = selection.comparison.tracks if selection.comparison else {}
     ends = [
         tracks[name].log_wealth[-1] if tracks else math.nan
         for name in (WALK_FORWARD, WINNER, UNIFORM)
     ]
-    label = ",".join(f"{key}={show(value)}" for key, value in contest.condition.items())
-    tests = contest.deflated_sharpe, contest.pbo, contest.spa
+    label = ",".join(f"{key}={show(value)}" for key, value in selection.condition.items())
+    tests = selection.deflated_sharpe, selection.pbo, selection.spa
     return [label, *map(wealth, ends), *(number(value, 3) for value in tests)]
 
 
-def _trials(study: Study, most: int) -> Grid:
-    figures = {at: study.outcomes[at].figures for at in study.headline.trials}
+def _trials(sweep: SweepResults, most: int) -> TextTable:
+    figures = {at: sweep.outcomes[at].figures for at in sweep.headline.trials}
     ranked = sorted(figures, key=lambda at: -figures[at]["log_wealth"])[:most]
-    return Grid(
-        ["Best over all dates", *_TITLES], [_row(study.label(k), figures[k]) for k in ranked]
+    return TextTable(
+        ["Best over all dates", *_TITLES], [_row(sweep.label(k), figures[k]) for k in ranked]
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from portfolio.analysis.comparison import BENCHMARK, BEST_ASSET, Comparison
-from portfolio.report.grid import Grid
+from portfolio.report.text_table import TextTable
 from portfolio.report.words import basis_points, number, percent, wealth
 
 
@@ -87,8 +87,10 @@ def rows(result: Comparison, shown: Sequence[Column], ranked: bool = False) -> l
     return made
 
 
-def grid(result: Comparison, keys: Sequence[str] | None = None) -> Grid:
+def grid(result: Comparison, keys: Sequence[str] | None = None) -> TextTable:
     shown = columns(result, keys)
     lines = [[row.title, *row.cells] for row in rows(result, shown)]
     apart = -len(result.hindsight)
-    return Grid(["Strategy", *(c.title for c in shown)], lines[:apart], lines[apart:], FOOTNOTE)
+    return TextTable(
+        ["Strategy", *(c.title for c in shown)], lines[:apart], lines[apart:], FOOTNOTE
+    )

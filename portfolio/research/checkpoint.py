@@ -1,4 +1,4 @@
-"""Finished cells, kept on disk until their sweep is done, so that an interrupted one can resume."""
+"""Finished trials, kept on disk until their sweep is done, so that it can be resumed."""
 
 import json
 import sqlite3
@@ -12,8 +12,8 @@ import numpy as np
 
 from portfolio import progress
 from portfolio.market.datasets import cache_folder
-from portfolio.research.cells import Outcome, Plan
-from portfolio.research.shipping import Survey
+from portfolio.research.serialization import Fingerprint
+from portfolio.research.trials import Plan, TrialResult
 
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -30,7 +30,7 @@ class Checkpoint:
         with self._optional(Exception):
             market, year = plan.market, (plan.periods_per_year, plan.risk_free)
             data = market.digest(), np.__version__, numba.__version__
-            name = Survey((data, year, plan.trading, plan.strategies, plan.cells)).digest
+            name = Fingerprint((data, year, plan.trading, plan.strategies, plan.trials)).digest
             (folder := cache_folder() / "sweeps").mkdir(parents=True, exist_ok=True)
             for old in folder.glob("*.sqlite*"):
                 with suppress(OSError):  # Another sweep's file may go at any moment.
@@ -40,7 +40,7 @@ class Checkpoint:
             self._database = sqlite3.connect(self._path)
             self._database.executescript(
                 "PRAGMA synchronous = OFF;"
-                "CREATE TABLE IF NOT EXISTS cells (at INTEGER PRIMARY KEY, growth, figures);"
+                "CREATE TABLE IF NOT EXISTS trials (at INTEGER PRIMARY KEY, growth, figures);"
             )
 
     @contextmanager
@@ -51,13 +51,13 @@ class Checkpoint:
             progress.say(f"This sweep will not be able to resume if it is interrupted: {error}")
             self.discard()
 
-    def finished(self) -> Iterator[tuple[int, Outcome]]:
+    def finished(self) -> Iterator[tuple[int, TrialResult]]:
         if self._database:
             with self._optional():
-                for at, growth, figures in self._database.execute("SELECT * FROM cells"):
-                    yield at, Outcome(np.frombuffer(growth), json.loads(figures))
+                for at, growth, figures in self._database.execute("SELECT * FROM trials"):
+                    yield at, TrialResult(np.frombuffer(growth), json.loads(figures))
 
-    def add(self, outcomes: Iterable[tuple[int, Outcome]]) -> None:
+    def add(self, outcomes: Iterable[tuple[int, TrialResult]]) -> None:
         """Failures are not kept, so they are tried again."""
         rows = (
             (at, outcome.growth.tobytes(), json.dumps(outcome.figures))
@@ -66,7 +66,7 @@ class Checkpoint:
         )
         if self._database:
             with self._optional(), self._database:
-                self._database.executemany("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", rows)
+                self._database.executemany("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", rows)
 
     def close(self) -> None:
         if self._database:

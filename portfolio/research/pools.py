@@ -1,4 +1,4 @@
-"""Where cells run: threads for compiled strategies, processes for plain ones, or a cluster."""
+"""Where trials run: threads for compiled strategies, processes for plain ones, or a cluster."""
 
 import os
 import signal
@@ -15,14 +15,14 @@ import psutil
 
 from portfolio.engine import faults
 from portfolio.errors import InputError
-from portfolio.research import shipping
-from portfolio.research.cells import Outcome, Plan, is_all_compiled
+from portfolio.research import serialization
+from portfolio.research.trials import Plan, TrialResult, is_all_compiled
 
 _PATIENCE_SECONDS = 20
 
 
 class Pool(NamedTuple):
-    submit: Callable[[Sequence[int]], Future[list[Outcome]]]
+    submit: Callable[[Sequence[int]], Future[list[TrialResult]]]
     size: Callable[[], int]
     crash: tuple[type[Exception], ...] = ()
     """What a batch raises when its process has died."""
@@ -31,15 +31,15 @@ class Pool(NamedTuple):
 def pool_for(plan: Plan, workers: int, scheduler: Any) -> AbstractContextManager[Pool]:
     if scheduler is not None:
         return _cluster(plan, scheduler)
-    if workers > 1 and len(plan.cells) > 1 and not all(map(is_all_compiled, plan.strategies)):
+    if workers > 1 and len(plan.trials) > 1 and not all(map(is_all_compiled, plan.strategies)):
         with suppress(InputError):  # What cannot be sent to a process can still run here.
-            return _processes(_parcel(plan), workers)
+            return _processes(_payload(plan), workers)
     return _threads(plan, workers)
 
 
-def _parcel(plan: Plan) -> shipping.Parcel:
+def _payload(plan: Plan) -> serialization.Payload:
     try:
-        return shipping.Parcel.of(plan)
+        return serialization.Payload.of(plan)
     except Exception as error:
         cause = faults.describe(error)
         raise InputError(f"The strategy cannot be sent to a worker: {cause}") from error
@@ -49,7 +49,7 @@ def _parcel(plan: Plan) -> shipping.Parcel:
 def _threads(plan: Plan, workers: int) -> Iterator[Pool]:
     abandoned = Event()
 
-    def run(indices: Sequence[int]) -> list[Outcome]:
+    def run(indices: Sequence[int]) -> list[TrialResult]:
         return [plan.run(at, abandoned.is_set) for at in indices if not abandoned.is_set()]
 
     threads = ThreadPoolExecutor(workers)
@@ -60,7 +60,7 @@ def _threads(plan: Plan, workers: int) -> Iterator[Pool]:
         threads.shutdown(wait=False)  # One may be compiling, which cannot be cut short.
 
 
-def _receive(parcel: shipping.Parcel, parent: int) -> None:
+def _receive(payload: serialization.Payload, parent: int) -> None:
     def end_with_parent() -> None:
         with suppress(psutil.NoSuchProcess):
             watched = psutil.Process(parent)
@@ -71,24 +71,24 @@ def _receive(parcel: shipping.Parcel, parent: int) -> None:
     Thread(target=end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and ends this process.
     sys.stdout = sys.stderr  # What a strategy prints must not spoil the JSON.
-    shipping.RECEIVED[""] = parcel
+    serialization.RECEIVED[""] = payload
 
 
 @contextmanager
-def _processes(parcel: shipping.Parcel, workers: int) -> Iterator[Pool]:
+def _processes(payload: serialization.Payload, workers: int) -> Iterator[Pool]:
     from loky import ProcessPoolExecutor
 
     def start() -> Any:
-        return ProcessPoolExecutor(workers, initializer=_receive, initargs=(parcel, os.getpid()))
+        return ProcessPoolExecutor(workers, initializer=_receive, initargs=(payload, os.getpid()))
 
     processes = start()
 
     def submit(indices: Sequence[int]) -> Any:
         nonlocal processes
         with suppress(BrokenExecutor):
-            return processes.submit(shipping.run_batch, "", indices)
+            return processes.submit(serialization.run_batch, "", indices)
         processes = start()
-        return processes.submit(shipping.run_batch, "", indices)
+        return processes.submit(serialization.run_batch, "", indices)
 
     try:
         yield Pool(submit, lambda: workers, (BrokenExecutor,))
@@ -106,22 +106,22 @@ def _cluster(plan: Plan, scheduler: Any) -> Iterator[Pool]:
     class Delivery(WorkerPlugin):  # type: ignore[misc]
         """The scheduler hands it to every worker, also those that join or restart later."""
 
-        def __init__(self, sweep: str, parcel: shipping.Parcel) -> None:
-            self.name, self.parcel = sweep, parcel
+        def __init__(self, sweep: str, payload: serialization.Payload) -> None:
+            self.name, self.payload = sweep, payload
 
         def setup(self, worker: object) -> None:
-            shipping.RECEIVED.setdefault(self.name, self.parcel)
+            serialization.RECEIVED.setdefault(self.name, self.payload)
 
         def teardown(self, worker: object) -> None:
-            shipping.RECEIVED.pop(self.name, None)
+            serialization.RECEIVED.pop(self.name, None)
 
     def withdraw() -> None:
-        shipping.RECEIVED.pop(sweep, None)
+        serialization.RECEIVED.pop(sweep, None)
         if client.status == "running":
             executor.shutdown(wait=False)
             client.unregister_worker_plugin(sweep)
 
-    sweep, parcel = f"portfolio-sweep-{uuid4().hex}", _parcel(plan)
+    sweep, payload = f"portfolio-sweep-{uuid4().hex}", _payload(plan)
     with ExitStack() as cleanup:
         try:
             client = scheduler
@@ -129,16 +129,16 @@ def _cluster(plan: Plan, scheduler: Any) -> Iterator[Pool]:
                 connection = Client(scheduler, timeout=_PATIENCE_SECONDS / 2, set_as_default=False)
                 client = cleanup.enter_context(connection)
             client.wait_for_workers(1, _PATIENCE_SECONDS)
-            shipping.RECEIVED[sweep] = plan  # For workers that are threads of this process.
-            client.register_plugin(Delivery(sweep, parcel))
+            serialization.RECEIVED[sweep] = plan  # For workers that are threads of this process.
+            client.register_plugin(Delivery(sweep, payload))
         except Exception as error:
-            shipping.RECEIVED.pop(sweep, None)
+            serialization.RECEIVED.pop(sweep, None)
             cause = faults.describe(error)
             raise InputError(f"Cannot use the Dask cluster at {scheduler}. {cause}") from error
         executor = client.get_executor(pure=False)
         cleanup.callback(withdraw)
         yield Pool(
-            lambda indices: executor.submit(shipping.run_batch, sweep, indices),
+            lambda indices: executor.submit(serialization.run_batch, sweep, indices),
             lambda: max(sum(client.nthreads().values()), 1),
             (KilledWorker,),
         )

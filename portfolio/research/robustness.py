@@ -8,8 +8,8 @@ import pandas as pd
 
 from portfolio.errors import InputError, counted, listing
 from portfolio.market.market import Market
-from portfolio.research.cells import Cell, Plan
-from portfolio.research.running import Run
+from portfolio.research.running import Runner
+from portfolio.research.trials import Plan, Trial
 from portfolio.settings.sweeps import Robustness
 from portfolio.strategies import UCRP
 
@@ -42,16 +42,16 @@ def variations_of(wanted: Robustness, market: Market) -> list[Variation]:
     return found + [Variation(START, market.when(at), None, at) for at in closes.tolist()]
 
 
-def rerun(plan: Plan, cell: Cell, variations: list[Variation], run: Run) -> pd.DataFrame:
-    """A row a variation, with the cell's result beside that of uniform CRP under the same rules."""
-    pair = cell._replace(strategy=0), Cell(1, settings=cell.settings)
-    cells = [
+def rerun(plan: Plan, trial: Trial, variations: list[Variation], run: Runner) -> pd.DataFrame:
+    """A row a variation, with the trial's result beside uniform CRP's under the same rules."""
+    pair = trial._replace(strategy=0), Trial(1, settings=trial.settings)
+    trials = [
         one._replace(assets=variation.assets, first_close=variation.first_close)
         for variation in variations
         for one in pair
     ]
-    strategies = plan.strategies[cell.strategy], UCRP()
-    outcomes = run(replace(plan, strategies=strategies, cells=cells))
+    strategies = plan.strategies[trial.strategy], UCRP()
+    outcomes = run(replace(plan, strategies=strategies, trials=trials))
     rows = [
         {"kind": variation.kind, "label": variation.label}
         | {

@@ -1,4 +1,4 @@
-"""Running all of a plan's cells, in batches, through a pool."""
+"""Running all of a plan's trials, in batches, through a pool."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -10,23 +10,23 @@ from typing import Any
 from portfolio import progress
 from portfolio.engine import faults
 from portfolio.errors import InputError, PortfolioError, counted
-from portfolio.research.cells import Outcome, Plan
 from portfolio.research.checkpoint import Checkpoint
 from portfolio.research.pools import Pool, pool_for
+from portfolio.research.trials import Plan, TrialResult
 
 _BATCH_SECONDS, _LARGEST_BATCH = 0.25, 256
-_CRASHED = Outcome(error="It crashed the process that ran it.")
-Run = Callable[[Plan], list[Outcome]]
+_CRASHED = TrialResult(error="It crashed the process that ran it.")
+Runner = Callable[[Plan], list[TrialResult]]
 
 
 @contextmanager
-def resumable(workers: int, scheduler: Any) -> Iterator[Run]:
-    """Yield a function that runs a plan. Its cells stay on disk until the block ends well."""
+def resumable(workers: int, scheduler: Any) -> Iterator[Runner]:
+    """Yield a function that runs a plan. Its trials stay on disk until the block ends well."""
     checkpoints: list[Checkpoint] = []
 
-    def run(plan: Plan) -> list[Outcome]:
+    def run(plan: Plan) -> list[TrialResult]:
         checkpoints.append(checkpoint := cleanup.enter_context(closing(Checkpoint(plan))))
-        outcomes, total = dict(checkpoint.finished()), len(plan.cells)
+        outcomes, total = dict(checkpoint.finished()), len(plan.trials)
         if outcomes:
             progress.say(f"Resuming: {len(outcomes):,} of {counted(total, 'backtest')} are done.")
         if waiting := deque(at for at in range(total) if at not in outcomes):
@@ -46,9 +46,9 @@ def resumable(workers: int, scheduler: Any) -> Iterator[Run]:
             checkpoint.discard()
 
 
-def _batches(pool: Pool, waiting: deque[int]) -> Iterator[dict[int, Outcome]]:
-    """Yield cells as they finish. Those lost with a process are tried again, alone, at the end."""
-    running: dict[Future[list[Outcome]], tuple[Sequence[int], float]] = {}
+def _batches(pool: Pool, waiting: deque[int]) -> Iterator[dict[int, TrialResult]]:
+    """Yield trials as they finish. Those lost with a process are tried again, alone, at the end."""
+    running: dict[Future[list[TrialResult]], tuple[Sequence[int], float]] = {}
     suspects: list[int] = []
     size = 1
     while waiting or running:
@@ -68,7 +68,7 @@ def _batches(pool: Pool, waiting: deque[int]) -> Iterator[dict[int, Outcome]]:
         yield {at: (_result(pool.submit([at]), pool) or [_CRASHED])[0]}
 
 
-def _result(future: Future[list[Outcome]], pool: Pool) -> list[Outcome] | None:
+def _result(future: Future[list[TrialResult]], pool: Pool) -> list[TrialResult] | None:
     try:
         return future.result()
     except pool.crash:

@@ -180,7 +180,7 @@ def test_cells_are_reused_only_if_nothing_changed(change, tilt, monkeypatch):
 
     market, strategy, rules = pf.load(PRICES), tilt, {}
     with monkeypatch.context() as patch:
-        patch.setattr("portfolio.research.study.judge", interrupt)
+        patch.setattr("portfolio.research.results.judge", interrupt)
         with pytest.raises(KeyboardInterrupt):
             pf.sweep(market, tilt, {"power": [1, 2]}, workers=1)
     match change:
@@ -204,7 +204,7 @@ def test_cells_are_reused_only_if_nothing_changed(change, tilt, monkeypatch):
 def test_a_class_in_a_script_reaches_the_workers_and_is_part_of_the_key():
     script = """
 import numpy as np, portfolio as pf, sys
-from portfolio.research.shipping import Survey
+from portfolio.research.serialization import Fingerprint
 TABLE = {"scale": float(sys.argv[2])}
 class Own(pf.Strategy):
     power: float = 1.0
@@ -212,7 +212,7 @@ class Own(pf.Strategy):
         weights = day.ratios ** (TABLE["scale"] * self.power)
         return weights / weights.sum()
 market = pf.load(sys.argv[1])
-print(Survey(Own()).digest)
+print(Fingerprint(Own()).digest)
 if sys.argv[3:]:
     swept = pf.sweep(market, Own, {"power": [2, 3]}, workers=2).trials["wealth"][1]
     assert swept == pf.backtest(market, {"own": Own(power=3)}).final_wealth["own"]

@@ -21,7 +21,7 @@ from yfinance.exceptions import YFPricesMissingError, YFRateLimitError, YFTzMiss
 
 from portfolio import progress
 from portfolio.market.yahoo.failures import UnavailableError, UnknownSymbolError
-from portfolio.market.yahoo.history import History
+from portfolio.market.yahoo.history import PriceHistory
 
 BACKOFF_SECONDS = (1, 2, 4)
 _FRESH_SECONDS = 12 * 3600
@@ -65,7 +65,7 @@ def connected() -> Iterator[None]:
         yfinance.config.debug.hide_exceptions, logger.disabled = before
 
 
-def fetch(symbol: str) -> History:
+def fetch(symbol: str) -> PriceHistory:
     for pause in BACKOFF_SECONDS:
         try:
             return _attempt(symbol)
@@ -77,7 +77,7 @@ def fetch(symbol: str) -> History:
     return _attempt(symbol)
 
 
-def _attempt(symbol: str) -> History:
+def _attempt(symbol: str) -> PriceHistory:
     session = _session()
     session.answers.pop(symbol, None)
     YfData.cache_get.cache_clear()  # It remembers failed answers too.
@@ -102,7 +102,7 @@ def _attempt(symbol: str) -> History:
     if bars.empty:
         raise UnknownSymbolError(symbol)
     closes = bars["Adj Close"].astype(float), bars["Close"].astype(float)
-    return History(symbol, *closes, currency or "", is_adjusted, now.timestamp(), expires)
+    return PriceHistory(symbol, *closes, currency or "", is_adjusted, now.timestamp(), expires)
 
 
 def _diagnose(symbol: str, error: Exception, answer: requests.Response | None) -> Exception:

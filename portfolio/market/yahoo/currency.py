@@ -7,7 +7,7 @@ import pandas as pd
 
 from portfolio.errors import InputError, counted
 from portfolio.market.yahoo.failures import UnknownSymbolError
-from portfolio.market.yahoo.history import History, cached
+from portfolio.market.yahoo.history import PriceHistory, cached
 from portfolio.market.yahoo.library import Library
 
 # Letter case matters: GBp is a hundredth of GBP.
@@ -41,7 +41,7 @@ class Converter:
     library: Library
     _dollars: dict[str, pd.Series] = field(default_factory=dict)
 
-    def factor(self, history: History, needed: pd.Index) -> pd.Series:
+    def factor(self, history: PriceHistory, needed: pd.Index) -> pd.Series:
         """What one quoted unit is worth on each date; NaN where no rate is known."""
         (currency, units), dates = major(history.currency), history.adjusted.index
         factor = pd.Series(1 / units, dates)

@@ -13,7 +13,7 @@ from portfolio.market.datasets import cache_folder
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class PriceHistory:
     symbol: str
     adjusted: pd.Series
     """Closes by the exchange's own dates, without the bar of a session still open."""
@@ -37,14 +37,14 @@ class History:
             )
 
 
-def cached(symbol: str) -> History | None:
+def cached(symbol: str) -> PriceHistory | None:
     """None if there is no entry, or it is damaged, which its checksums reveal."""
     try:
         with _entry(symbol).open("rb") as file, np.load(file) as entry:
             dates = pd.DatetimeIndex(entry["dates"])
             adjusted, traded = (pd.Series(closes, dates) for closes in entry["closes"])
             currency, is_adjusted = str(entry["currency"]), bool(entry["is_adjusted"])
-            return History(
+            return PriceHistory(
                 symbol, adjusted, traded, currency, is_adjusted, *entry["times"].tolist()
             )
     except (OSError, ValueError, KeyError, EOFError, BadZipFile, NotImplementedError, RuntimeError):

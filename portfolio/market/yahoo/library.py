@@ -10,7 +10,7 @@ import pandas as pd
 from portfolio import progress
 from portfolio.errors import InputError, counted, listing
 from portfolio.market.yahoo.failures import UnavailableError, UnknownSymbolError
-from portfolio.market.yahoo.history import History, cached
+from portfolio.market.yahoo.history import PriceHistory, cached
 
 _AT_ONCE = 6
 
@@ -23,13 +23,13 @@ class Library:
     warnings: list[str] = field(default_factory=list)
     _outage: UnavailableError | None = None
 
-    def get(self, symbols: Sequence[str]) -> list[History]:
+    def get(self, symbols: Sequence[str]) -> list[PriceHistory]:
         stored = {} if self.refresh else {s: old for s in symbols if (old := cached(s))}
         found = {symbol: old for symbol, old in stored.items() if self._is_current(old)}
         if found:
             self.notes.append(f"{_describe(list(found.values()))}. --refresh renews it.")
         answers = self._download([symbol for symbol in symbols if symbol not in found])
-        found |= {symbol: new for symbol, new in answers.items() if isinstance(new, History)}
+        found |= {symbol: new for symbol, new in answers.items() if isinstance(new, PriceHistory)}
 
         lacking = {s: answers[s] for s in symbols if s not in found and s not in stored}
         if unknown := [s for s, error in lacking.items() if isinstance(error, UnknownSymbolError)]:
@@ -41,16 +41,16 @@ class Library:
             self.warnings.append(f"{_describe(stale)}, since Yahoo did not serve newer prices.")
         return [found.get(symbol) or stored[symbol] for symbol in symbols]
 
-    def _is_current(self, history: History) -> bool:
+    def _is_current(self, history: PriceHistory) -> bool:
         covers_span = self.end is not None and history.adjusted.index[-1] >= self.end.normalize()
         return covers_span or time.time() < history.expires
 
-    def _download(self, symbols: list[str]) -> dict[str, History | InputError]:
+    def _download(self, symbols: list[str]) -> dict[str, PriceHistory | InputError]:
         if not symbols:
             return {}
         from portfolio.market.yahoo import client
 
-        def fetch(symbol: str) -> History | InputError:
+        def fetch(symbol: str) -> PriceHistory | InputError:
             try:
                 return self._outage or self._saved(client.fetch(symbol))
             except UnknownSymbolError as error:
@@ -59,7 +59,7 @@ class Library:
                 self._outage = error  # The rest would only wait for the same answer.
                 return error
 
-        answers: dict[str, History | InputError] = {}
+        answers: dict[str, PriceHistory | InputError] = {}
         progress.say(f"Downloading {listing(symbols, 4)} from Yahoo...")
         pool = ThreadPoolExecutor(_AT_ONCE)
         with client.connected(), progress.task("Still downloading", len(symbols)) as report:
@@ -71,7 +71,7 @@ class Library:
                 pool.shutdown(cancel_futures=True)
         return answers
 
-    def _saved(self, history: History) -> History:
+    def _saved(self, history: PriceHistory) -> PriceHistory:
         try:
             history.save()
         except InputError:
@@ -81,7 +81,7 @@ class Library:
         return history
 
 
-def _describe(histories: list[History]) -> str:
+def _describe(histories: list[PriceHistory]) -> str:
     minutes = int(time.time() - min(history.fetched for history in histories)) // 60
     size, unit = (
         (1440, "day") if minutes >= 2880 else (60, "hour") if minutes >= 120 else (1, "minute")

@@ -13,18 +13,25 @@ from portfolio.engine.costs import cost_rates
 from portfolio.errors import StrategyError, counted
 from portfolio.market.audit import Audit
 from portfolio.parameters import show
-from portfolio.research.cells import Outcome, Plan
-from portfolio.research.contest import UNIFORM, WALK_FORWARD, WINNER, Contest, condition_of, judge
+from portfolio.research.selection import (
+    UNIFORM,
+    WALK_FORWARD,
+    WINNER,
+    Selection,
+    condition_of,
+    judge,
+)
+from portfolio.research.trials import Plan, TrialResult
 from portfolio.research.walk_forward import Refitting
 
 
 @dataclass(eq=False, repr=False)
-class Study:
+class SweepResults:
     experiment: Experiment
     plan: Plan
     names: Sequence[str]
     """Of the strategies that were swept."""
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[TrialResult]
     schedule: Refitting
     remarks: Sequence[str] = ()
     robustness: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -32,7 +39,7 @@ class Study:
 
     def __post_init__(self) -> None:
         self.market, self.benchmark = self.experiment.market, self.experiment.benchmark
-        groups: dict[str, dict[int, Outcome]] = {}
+        groups: dict[str, dict[int, TrialResult]] = {}
         for at, outcome in enumerate(self.outcomes):
             if outcome.error is None:
                 groups.setdefault(repr(condition_of(self.plan, at)), {})[at] = outcome
@@ -43,10 +50,10 @@ class Study:
         )
         self.contests = sorted(judged, key=self._harshness)
         self.headline = self.contests[-1]
-        """Where the grid varies them, the contest with the highest cost and longest lag."""
+        """Where the grid varies them, the selection with the highest cost and longest lag."""
 
-    def _harshness(self, contest: Contest) -> tuple[float, int]:
-        trading = replace(self.plan.trading, **contest.condition)
+    def _harshness(self, selection: Selection) -> tuple[float, int]:
+        trading = replace(self.plan.trading, **selection.condition)
         rates = cost_rates(trading, self.market.assets, len(self.market.securities))
         return rates.sum(), trading.lag
 
@@ -68,12 +75,12 @@ class Study:
 
     def params(self, at: int) -> dict[str, Any]:
         """What the grid gave this trial."""
-        cell = self.plan.cells[at]
-        prefix = {key: "trading." * (key in cell.parameters) for key in cell.settings}
-        return {**cell.parameters, **{prefix[key] + key: v for key, v in cell.settings.items()}}
+        trial = self.plan.trials[at]
+        prefix = {key: "trading." * (key in trial.parameters) for key in trial.settings}
+        return {**trial.parameters, **{prefix[key] + key: v for key, v in trial.settings.items()}}
 
     def label(self, at: int) -> str:
-        which, params = self.plan.cells[at].strategy, self.params(at)
+        which, params = self.plan.trials[at].strategy, self.params(at)
         name, base = self.names[which], self.plan.strategies[which]
         if name == base.label:  # The grid's values replace the strategy's own.
             name, params = base.name, {**base.changed_parameters(), **params}
@@ -83,7 +90,7 @@ class Study:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row a trial: its strategy's name, the grid's values, its metrics and any error."""
-        names = [self.names[cell.strategy] for cell in self.plan.cells]
+        names = [self.names[trial.strategy] for trial in self.plan.trials]
         parts = (
             pd.DataFrame({"name": names}),
             pd.DataFrame(map(self.params, range(len(names))), range(len(names))),
@@ -135,7 +142,7 @@ class Study:
             "warnings": self.warnings,
             "settings": self.experiment.in_force() | asdict(self.schedule),
             **self._verdict(self.headline),
-            "conditions": [self._verdict(contest) for contest in self.contests],
+            "conditions": [self._verdict(selection) for selection in self.contests],
             "robustness": self.robustness.to_dict("records"),
             "trials": trials,
         }
@@ -143,26 +150,27 @@ class Study:
 
     def _named(self, at: int) -> dict[str, Any]:
         values = {key: _plain(value) for key, value in self.params(at).items()}
-        return {"trial": at, "name": self.names[self.plan.cells[at].strategy], "params": values}
+        return {"trial": at, "name": self.names[self.plan.trials[at].strategy], "params": values}
 
-    def _verdict(self, contest: Contest) -> dict[str, Any]:
+    def _verdict(self, selection: Selection) -> dict[str, Any]:
         lines: dict[str, Any] = dict.fromkeys(("walk_forward", "hindsight_winner", "ucrp"))
-        if (run := contest.comparison) and contest.winner is not None:
+        if (run := selection.comparison) and selection.winner is not None:
             choices = [
-                {"from": self.market.when(c.close)} | self._named(c.trial) for c in contest.choices
+                {"from": self.market.when(c.close)} | self._named(c.trial)
+                for c in selection.choices
             ]
             span = {"start": run.market.when(0), "periods": run.market.periods}
-            lines["walk_forward"] = contest.figures[WALK_FORWARD] | span | {"choices": choices}
-            lines["hindsight_winner"] = self._named(contest.winner) | contest.figures[WINNER]
-            lines["ucrp"] = contest.figures[UNIFORM]
+            lines["walk_forward"] = selection.figures[WALK_FORWARD] | span | {"choices": choices}
+            lines["hindsight_winner"] = self._named(selection.winner) | selection.figures[WINNER]
+            lines["ucrp"] = selection.figures[UNIFORM]
         return {
-            "condition": {key: _plain(value) for key, value in contest.condition.items()},
+            "condition": {key: _plain(value) for key, value in selection.condition.items()},
             **lines,
-            "best_trial": self._named(contest.best) | dict(self.outcomes[contest.best].figures),
-            "deflated_sharpe": contest.deflated_sharpe,
-            "pbo": contest.pbo,
-            "spa_p_value": contest.spa,
-            "is_skill": contest.is_skill,
+            "best_trial": self._named(selection.best) | dict(self.outcomes[selection.best].figures),
+            "deflated_sharpe": selection.deflated_sharpe,
+            "pbo": selection.pbo,
+            "spa_p_value": selection.spa,
+            "is_skill": selection.is_skill,
         }
 
 

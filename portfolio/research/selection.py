@@ -14,7 +14,7 @@ from portfolio.analysis.comparison import BENCHMARK, Comparison
 from portfolio.analysis.experiment import Experiment
 from portfolio.engine.backtest import Backtest, Track
 from portfolio.research import overfitting
-from portfolio.research.cells import Outcome, Plan
+from portfolio.research.trials import Plan, TrialResult
 from portfolio.research.walk_forward import Choice, Refitting, as_replayed, stitch
 from portfolio.strategies import UCRP
 
@@ -25,7 +25,7 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class Selection:
     """The trials under one cost and lag, and what can be said of their best."""
 
     condition: Mapping[str, Any]
@@ -73,8 +73,8 @@ class Contest:
 
 
 def judge(
-    plan: Plan, outcomes: Mapping[int, Outcome], schedule: Refitting, experiment: Experiment
-) -> Contest:
+    plan: Plan, outcomes: Mapping[int, TrialResult], schedule: Refitting, experiment: Experiment
+) -> Selection:
     trials, condition = list(outcomes), condition_of(plan, next(iter(outcomes)))
     market, trading = experiment.market, replace(plan.trading, **condition)
     uniform = Backtest(UCRP(), plan.market, trading)
@@ -89,7 +89,7 @@ def judge(
             winner = max(trials, key=lambda at: np.log(growth[at][first:]).sum())
 
         def follow(chosen: list[Choice]) -> Track:
-            return stitch(chosen, lambda at: plan.backtest(plan.cells[at]), later)
+            return stitch(chosen, lambda at: plan.backtest(plan.trials[at]), later)
 
         tracks = {WALK_FORWARD: follow(choices), WINNER: follow([Choice(first, winner)])}
         tracks[UNIFORM] = stitch([Choice(first, 0)], lambda _: uniform, later)
@@ -109,10 +109,10 @@ def judge(
         pbo = aside.submit(overfitting.overfitting_probability, rows, safe)
         deflated = overfitting.deflated_sharpe(steadiest, sharpes[~np.isnan(sharpes)], safe)
         spa = overfitting.superiority_p_value(rows, rival.growth)
-    return Contest(
+    return Selection(
         condition, trials, best, choices, winner, comparison, deflated, pbo.result(), spa
     )
 
 
 def condition_of(plan: Plan, at: int) -> dict[str, Any]:
-    return {key: value for key, value in plan.cells[at].settings.items() if key in CONDITIONS}
+    return {key: value for key, value in plan.trials[at].settings.items() if key in CONDITIONS}

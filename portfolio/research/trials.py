@@ -26,7 +26,7 @@ _ALIASES = {"cost": "cost_bps", "costs": "cost_bps", "schedule": "rebalance"}
 _INTERPRETER = Lock()
 
 
-class Cell(NamedTuple):
+class Trial(NamedTuple):
     """One backtest: which strategy, what differs from its parameters and from the run's rules."""
 
     strategy: int
@@ -36,8 +36,8 @@ class Cell(NamedTuple):
     first_close: int = 0
 
 
-class Outcome(NamedTuple):
-    """A cell's growth in each period and its metrics, or else why it failed."""
+class TrialResult(NamedTuple):
+    """A trial's growth in each period and its metrics, or else why it failed."""
 
     growth: Floats | None = None
     figures: Mapping[str, float] = {}
@@ -52,35 +52,35 @@ class Plan:
     trading: Trading
     periods_per_year: float
     risk_free: float
-    cells: Sequence[Cell] = field(default=(), repr=False)
+    trials: Sequence[Trial] = field(default=(), repr=False)
 
-    def backtest(self, cell: Cell) -> Backtest:
+    def backtest(self, trial: Trial) -> Backtest:
         market, trading = self.market, self.trading
-        if cell.settings:
-            trading = replace(trading, **cell.settings)
-        if cell.first_close and trading.trade_from is not None:
-            later = market.index[opening_close(market, trading) + cell.first_close]
+        if trial.settings:
+            trading = replace(trading, **trial.settings)
+        if trial.first_close and trading.trade_from is not None:
+            later = market.index[opening_close(market, trading) + trial.first_close]
             trading = replace(trading, trade_from=later)
-        elif cell.first_close:
-            market = market.rows(slice(cell.first_close, None))
-        if cell.assets is not None:
-            market = market.select(cell.assets)
+        elif trial.first_close:
+            market = market.rows(slice(trial.first_close, None))
+        if trial.assets is not None:
+            market = market.select(trial.assets)
             trading = _among(trading, market.assets)
-        return Backtest(varied(self.strategies[cell.strategy], cell.parameters), market, trading)
+        return Backtest(varied(self.strategies[trial.strategy], trial.parameters), market, trading)
 
-    def run(self, at: int, is_abandoned: Callable[[], bool] = bool) -> Outcome:
+    def run(self, at: int, is_abandoned: Callable[[], bool] = bool) -> TrialResult:
         try:
-            backtest = self.backtest(self.cells[at])
+            backtest = self.backtest(self.trials[at])
             with nullcontext() if is_all_compiled(backtest.strategy) else _INTERPRETER:
                 simulation = Simulation(backtest)
                 if any(is_abandoned() for _ in simulation.stints()):
-                    return Outcome(error="It was interrupted.")
+                    return TrialResult(error="It was interrupted.")
         except (Exception, SystemExit) as error:
-            return Outcome(
+            return TrialResult(
                 error=error.message if isinstance(error, PortfolioError) else faults.describe(error)
             )
         track, year = simulation.track(), (self.periods_per_year, self.risk_free)
-        return Outcome(track.growth, metrics.measure(track.growth, track.turnover, *year))
+        return TrialResult(track.growth, metrics.measure(track.growth, track.turnover, *year))
 
 
 def _among(trading: Trading, assets: tuple[str, ...]) -> Trading:
@@ -96,7 +96,7 @@ def _among(trading: Trading, assets: tuple[str, ...]) -> Trading:
     return replace(trading, cost_bps=costs, groups=groups or None)
 
 
-def cells_of(strategies: Sequence[Strategy], grid: Grid) -> list[Cell]:
+def trials_of(strategies: Sequence[Strategy], grid: Grid) -> list[Trial]:
     """Every combination, for each strategy, of the grid's settings and of its own parameters."""
     tunable = [_tunable(strategy) for strategy in strategies]
     known = {key: kind for keys in tunable for key, kind in keys.items()}
@@ -115,7 +115,7 @@ def cells_of(strategies: Sequence[Strategy], grid: Grid) -> list[Cell]:
         raise InputError(f"The grid makes {count:,} trials; the limit is {MOST_TRIALS:,}.")
     rules = _combinations(settings)
     return [
-        Cell(at, values, rule)
+        Trial(at, values, rule)
         for at, axes in enumerate(own)
         for values in _combinations(axes)
         for rule in rules

@@ -16,7 +16,7 @@ _TEX = {
 }
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     """The `starred` rows follow the body, and the footnote explains them."""
 
     head: Sequence[str]

@@ -18,12 +18,12 @@ import cloudpickle
 
 from portfolio.engine import faults
 from portfolio.errors import InputError
-from portfolio.research.cells import Outcome, Plan
+from portfolio.research.trials import Plan, TrialResult
 from portfolio.strategies.imports import imported_by
 from portfolio.strategies.neighbours import Neighbourhood, Source, neighbourhood_of
 
 
-class Parcel(NamedTuple):
+class Payload(NamedTuple):
     """All that a worker needs. It is sent to each once."""
 
     package: str
@@ -32,8 +32,8 @@ class Parcel(NamedTuple):
     plan: bytes
 
     @classmethod
-    def of(cls, plan: Plan) -> "Parcel":
-        survey = Survey(plan)
+    def of(cls, plan: Plan) -> "Payload":
+        survey = Fingerprint(plan)
         return cls(package_digest(), survey.neighbourhoods, survey.sources, cloudpickle.dumps(plan))
 
 
@@ -43,7 +43,7 @@ def package_digest() -> str:
     return blake2b(b"".join(file.read_bytes() for file in files), digest_size=16).hexdigest()
 
 
-class Survey(cloudpickle.Pickler):  # type: ignore[misc]
+class Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
     """Walks an object as pickle does, to find the user's code and a `digest` of everything.
 
     Strategy files come with their `neighbourhoods`, and the user's other modules are `sources`.
@@ -141,28 +141,28 @@ class _Shipped(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 
 RECEIVED: dict[str, Any] = {}
-"""In a worker: each sweep's parcel, or its plan once that is unpacked."""
+"""In a worker: each sweep's payload, or its plan once that is unpacked."""
 _FINDER, _UNPACKING = _Shipped(), Lock()
 
 
-def run_batch(sweep: str, indices: Iterable[int]) -> list[Outcome]:
+def run_batch(sweep: str, indices: Iterable[int]) -> list[TrialResult]:
     with _UNPACKING:
-        if isinstance(parcel := RECEIVED[sweep], Parcel):
-            RECEIVED[sweep] = _unpack(parcel)
+        if isinstance(payload := RECEIVED[sweep], Payload):
+            RECEIVED[sweep] = _unpack(payload)
     return list(map(RECEIVED[sweep].run, indices))
 
 
-def _unpack(parcel: Parcel) -> Any:
-    if parcel.package != package_digest():
+def _unpack(payload: Payload) -> Any:
+    if payload.package != package_digest():
         raise InputError("A worker has another version of portfolio. Install the same on all.")
-    for name in (*_FINDER.sources, *parcel.sources):
+    for name in (*_FINDER.sources, *payload.sources):
         sys.modules.pop(name, None)  # It may be from an earlier sweep, and since edited.
-    _FINDER.sources = parcel.sources
+    _FINDER.sources = payload.sources
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
-    for neighbourhood in parcel.neighbourhoods:
+    for neighbourhood in payload.neighbourhoods:
         neighbourhood.install()
     try:
-        return pickle.loads(parcel.plan)
+        return pickle.loads(payload.plan)
     except Exception as error:
         raise InputError(f"A worker cannot load the strategy: {faults.describe(error)}") from error
