@@ -210,11 +210,11 @@ class Comparison:
         if self.market.dates is None:
             year = f"{self.periods_per_year:g} periods"
             notes.append(f"The data has no dates, so a year is taken as {year}.")
-        notes += [*self.remarks, *remarks.on_waiting(self.tracks)]
+        notes += remarks.on_waiting(self.tracks)
         for why in dict.fromkeys(self.failed_premises.values()):
             names = [name for name, reason in self.failed_premises.items() if reason == why]
             notes.append(f"No regret guarantee applies to {listing(names)}: {why}.")
-        return notes
+        return [*notes, *self.remarks]
 
     @cached_property
     def warnings(self) -> list[str]:

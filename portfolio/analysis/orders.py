@@ -34,7 +34,9 @@ _SMALLEST_FRACTION = 1e-6
 @dataclass(frozen=True, eq=False)
 class Orders:
     table: pd.DataFrame
-    """Each asset's `price` and its `date`, shares `held`, `order` (negative to sell), `after`."""
+    """Each asset's `price`, shares `held`, `order` (negative to sell), and shares `after`."""
+    dates: pd.Series
+    """The close that each price is from."""
     costs: float
     cash: float
     """What is left after the orders and their costs."""
@@ -93,7 +95,8 @@ def plan(strategy: Strategy, experiment: Experiment, wish: Ordering) -> Orders:
     table = pd.DataFrame(
         {"price": prices, "held": shares, "order": order, "after": shares + order},
         pd.Index(names, name="asset"),
-    ).assign(date=np.array([when[at] for at in last], object))
+    )
+    dates = pd.Series([when[at] for at in last], table.index, object)
 
     def named(flags: np.ndarray) -> list[str]:
         return [f"{names[i]} ({when[last[i]] or 'no close'})" for i in np.flatnonzero(flags)]
@@ -107,7 +110,7 @@ def plan(strategy: Strategy, experiment: Experiment, wish: Ordering) -> Orders:
     warnings = [f"{what}: {listing(some, len(some))}." for what, some in lists.items() if some]
     left_over = cash - float(spent.sum()) - costs
     left_over = 0.0 if -1e-9 * wealth < left_over < 0 else left_over
-    return Orders(table, costs, left_over, warnings + quotes.staleness(market), decision)
+    return Orders(table, dates, costs, left_over, warnings + quotes.staleness(market), decision)
 
 
 def _account(securities: tuple[str, ...], wish: Ordering) -> tuple[Floats, float, list[str]]:

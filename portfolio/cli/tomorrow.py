@@ -48,7 +48,8 @@ def next_weights(
             "warnings": warnings,
         }
         if orders:
-            rows = orders.table.reset_index().to_dict("records") if decision.is_due else []
+            table = orders.table.assign(date=orders.dates).reset_index()
+            rows = table.to_dict("records") if decision.is_due else []
             answer |= {"orders": rows, "costs": orders.costs, "cash": orders.cash}
         terminal.show_json(strict(answer))
     else:
@@ -71,12 +72,12 @@ def _show(decision: "Decision", orders: "Orders | None") -> None:
     if (waiting := 1 - decision.weights.sum()) > 5e-5:
         sentences.insert(0, f"The other {waiting:.2%} waits uninvested.")
     if orders:
-        has_older = bool((orders.table["date"].dropna() != decision.date).any())
+        has_older = bool((orders.dates.dropna() != decision.date).any())
         titles += ["Price", *["Of"] * has_older, "Held", "Order", "After"]
-        for name, price, held, order, after, date in orders.table.itertuples():
+        for name, price, held, order, after in orders.table.itertuples():
             action = f"{'buy' if order > 0 else 'sell'} {shares(abs(order))}" if order else "-"
             rows[name].append(number(price, 2 if price >= 1 else 6))
-            rows[name] += [date if isinstance(date, str) else "-"] * has_older
+            rows[name] += [orders.dates[name] or "-"] * has_older
             rows[name] += [shares(held), action, shares(after)]
         sentences.append(f"Costs are {orders.costs:,.2f}, and {orders.cash:,.2f} is left in cash.")
     terminal.show_table(titles, rows.values())

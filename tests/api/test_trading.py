@@ -120,7 +120,7 @@ def test_wealth_can_be_rebuilt_from_the_export_alone(cli):
     for name, held in weights.groupby("strategy"):
         made = trades[trades.strategy == name].set_index("date")[["cost", *assets]]
         made = made.reindex(held.period_start, fill_value=0.0)
-        positions, path = np.zeros(len(assets)), [1.0]
+        positions, waiting, path = np.zeros(len(assets)), 1.0, [1.0]
         for traded, target, moves in zip(
             made[assets].values, held[assets].values, relatives[assets].values, strict=True
         ):
@@ -128,8 +128,9 @@ def test_wealth_can_be_rebuilt_from_the_export_alone(cli):
             assert_allclose(
                 positions, target * (path[-1] - rate * np.abs(traded).sum()), atol=1e-12
             )
+            waiting -= traded.sum() + rate * np.abs(traded).sum()
             positions = positions * moves
-            path.append(positions.sum())
+            path.append(positions.sum() + waiting)
         assert_allclose(wealth[name], path, rtol=1e-12)
         assert_allclose(made.cost, rate * made[assets].abs().sum(axis=1), atol=1e-14)
     ogd = weights[weights.strategy == "ogd"].set_index("period_start")

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 
@@ -11,9 +12,11 @@ import pytest
 
 import portfolio as pf
 from portfolio import jit
+from portfolio.engine import players
+from portfolio.engine.setup import setup_of
 from portfolio.jit.dependencies import KERNELS
 from portfolio.jit.versions import version_of_kernel
-from portfolio.solvers.regions import Simplex
+from portfolio.settings.trading import Trading
 from portfolio.strategies.catalogue import catalogue
 from tests.support import ROOT, final, frame, run_python
 
@@ -215,9 +218,13 @@ def test_a_method_replaced_on_the_instance_is_not_passed_over():
 
 
 def test_every_built_in_can_be_saved():
-    for name, cls in catalogue().items():
-        (strategy := cls().fresh(["A", "B"], Simplex(2), np.zeros(2))).start(2)
-        assert jit.pack(strategy, ["update"])._numba_type_.obstacle is None, name
+    setup = setup_of(("A", "B"), 2, Trading(), np.zeros(2), False, lambda close: None)
+    for (name, cls), may_change in product(catalogue().items(), (False, True)):
+        player, _ = players.start(cls(), setup._replace(may_change=may_change))
+        if jit.can_compile(player):
+            assert jit.pack(player, ["update"])._numba_type_.obstacle is None, name
+        else:
+            assert (may_change, cls.restarts_with_universe) == (True, True)
     written = [kernel for kernel in KERNELS.values() if kernel.function.__name__ != "construct"]
     assert not [kernel for kernel in written if version_of_kernel(kernel).obstacle]
 

@@ -297,7 +297,7 @@ FOREIGN_BARS = (
         (TEXT.replace("2024-04-01", "Date,CCC,BBB,AAA\n2024-04-01"), "the headings change"),
         (TEXT.replace("CCC", "AAA"), "two columns named AAA"),
         (CLEAN.T.to_csv(), "Transpose"),
-        (CLEAN.assign(Volume=range(24)).to_csv(), "--price-column"),
+        (CLEAN.assign(Volume=range(24)).to_csv(), "price_column"),
         ("Year,Month,A\n2024,1,5.5\n2024,2,6.5\n", "one column of dates"),
         (FOREIGN_BARS, "open, high, low and close"),
         (

@@ -135,7 +135,7 @@ def test_assets_that_differ_only_by_rounding_stay_equal(name):
 
 
 def test_best_so_far_passes_over_an_asset_that_has_left():
-    closes = frame(A=[1, 9, np.nan, np.nan, np.nan], B=[1, 1, 3, 9, 9], C=[1, 1, 1, 1, 1])
+    closes = frame(A=[1, 9, *[np.nan] * 7], B=[1, 1, *[3] * 7], C=[1] * 9)
     assert pf.backtest(closes, "best-so-far").next_weights["best-so-far"].tolist() == [0, 1, 0]
 
 

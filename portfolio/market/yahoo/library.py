@@ -36,7 +36,7 @@ class Library:
             raise UnknownSymbolError(*unknown)
         if lacking and self._outage:
             others = f" Missing: {listing(list(lacking))}." if len(symbols) > 1 else ""
-            raise UnavailableError(f"{self._outage}{others}")
+            raise UnavailableError(f"{self._outage.message}{others}")
         if stale := [stored[symbol] for symbol in symbols if symbol not in found]:
             self.warnings.append(f"{_describe(stale)}, since Yahoo did not serve newer prices.")
         return [found.get(symbol) or stored[symbol] for symbol in symbols]
