@@ -16,7 +16,7 @@ from portfolio.engine.strategy import Strategy
 from portfolio.errors import InputError, counted
 from portfolio.market import calendar, quotes
 from portfolio.market.market import Market
-from portfolio.market.states import CLOSED, GRACE_CLOSES, OPEN, grace_days
+from portfolio.market.states import CLOSED, GRACE_CLOSES, OPEN
 from portfolio.settings.trading import NEVER, Span, Trading
 from portfolio.strategies.parts.nesting import is_all_built_in
 
@@ -42,12 +42,11 @@ class Decision(NamedTuple):
 def with_recent_closes_open(market: Market) -> Market:
     """An asset that has been closed for up to a week is planned for as if it were open."""
     states, last = market.states.copy(), quotes.last_closes(market)
-    for i in np.flatnonzero((states[-1] == CLOSED) & (last >= 0)):
-        is_recent = market.periods - last[i] <= GRACE_CLOSES
-        if market.dates is not None:
-            days = calendar.days_from_first(market.dates)
-            is_recent = days[-1] - days[last[i]] <= grace_days(days[~np.isnan(market.moves[:, i])])
-        states[-1, i] = OPEN if is_recent else CLOSED
+    is_recent = market.periods - last <= GRACE_CLOSES
+    if market.dates is not None:
+        days = calendar.days_from_first(market.dates)
+        is_recent = days[-1] - days[last] <= market.grace_days
+    states[-1, (states[-1] == CLOSED) & (last >= 0) & is_recent] = OPEN
     return market.with_values(states=states) if (states[-1] != market.states[-1]).any() else market
 
 

@@ -69,17 +69,42 @@ class WithinUniverse(Part, compiled=True):
     def __init__(self, strategy: Strategy, setup: Setup) -> None:
         self.columns, self.cost_rates = np.flatnonzero(setup.universe), setup.cost_rates
         self.strategy: Any = _started_among(strategy, setup, self.columns)
-        self.began = 0
+        self.began, self.universe = 0, setup.universe.copy()
+        # Its own `day.previous_universe` and `day.universe`, which are read-only like any other.
+        self.everyone = self.staying = np.ones(len(self.columns), bool)
+        self.everyone.flags.writeable = False
+        self.weights = np.zeros(len(setup.assets))
+        self.make_room()
+
+    def make_room(self) -> None:
+        """For its own day. Built-in strategies keep none of that, so each period reuses it."""
+        n = len(self.columns)
+        self.ratios, self.held, self.tradable = np.empty(n), np.empty(n), np.empty(n, np.bool_)
 
     def update(self, day: CompiledDay) -> Floats:
-        if _differs(day.previous_universe, self.columns):
+        if _differs(day.previous_universe, self.universe):
             self.enter(_change_to(day.previous_universe, self.columns, self.cost_rates), day.t)
-        own = _narrowed(day, self.columns, self.began)
-        weights = self.strategy.update(own)
-        if _differs(day.universe, self.columns):
-            change = _change_to(day.universe, self.columns, self.cost_rates)
-            return _spread(taken_in(weights, change.origins), change.columns, len(day.held))
-        return day.held if weights is own.held else _spread(weights, self.columns, len(day.held))
+            self.universe = day.previous_universe.copy()
+            self.everyone = self.staying = np.ones(len(self.columns), np.bool_)
+            self.make_room()
+        columns, changes = self.columns, _differs(day.universe, self.universe)
+        if changes:
+            self.staying = _gathered(day.universe, columns)
+        elif len(columns) == len(day.held) and not self.began:
+            return self.strategy.update(day)  # type: ignore[no-any-return]
+        ratios, held, tradable = self.ratios, self.held, self.tradable
+        _narrow(day, columns, ratios, held, tradable)
+        t, universes = day.t - self.began, (self.staying, self.everyone)
+        weights = self.strategy.update(
+            CompiledDay(t, day.close, ratios, held, tradable, universes[0], universes[1])
+        )
+        if changes:
+            change = _change_to(day.universe, columns, self.cost_rates)
+            weights, columns = taken_in(weights, change.origins), change.columns
+        elif weights is held:
+            return day.held
+        _spread(weights, columns, self.weights)
+        return self.weights
 
     def enter(self, change: Change, t: int) -> None:
         self.strategy.change_universe(change)
@@ -110,14 +135,13 @@ def _started_among(strategy: Strategy, setup: Setup, columns: Ints) -> Strategy:
 
 
 @in_place
-def _differs(universe: Flags, columns: Ints) -> bool:
+def _differs(universe: Flags, known: Flags) -> bool:
     """An empty universe does not count, since a strategy needs an asset."""
-    size, shared = 0, 0
+    has_any = has_changes = False
     for i in range(len(universe)):
-        size += universe[i]
-    for k in range(len(columns)):
-        shared += universe[columns[k]]
-    return size > 0 and not size == shared == len(columns)
+        has_any |= universe[i]
+        has_changes |= universe[i] ^ known[i]
+    return has_any and has_changes
 
 
 @kernel
@@ -135,19 +159,24 @@ def _change_to(universe: Flags, old: Ints, cost_rates: Floats) -> Change:
     return Change(origins, columns, carried(cost_rates, columns, 0.0))
 
 
-@kernel
-def _narrowed(day: CompiledDay, columns: Ints, began: int) -> CompiledDay:
-    n = len(columns)
-    ratios, held, flags = np.empty(n), np.empty(n), np.ones((3, n), np.bool_)
-    for k in range(n):
-        ratios[k], held[k] = day.ratios[columns[k]], day.held[columns[k]]
-        flags[0, k], flags[1, k] = day.tradable[columns[k]], day.universe[columns[k]]
-    return CompiledDay(day.t - began, day.close, ratios, held, flags[0], flags[1], flags[2])
-
-
-@kernel
-def _spread(weights: Floats, columns: Ints, n: int) -> Floats:
-    spread = np.zeros(n)
+@in_place
+def _narrow(day: CompiledDay, columns: Ints, ratios: Floats, held: Floats, tradable: Flags) -> None:
     for k in range(len(columns)):
-        spread[columns[k]] = weights[k]
-    return spread
+        i = np.uint64(columns[k])
+        ratios[k], held[k], tradable[k] = day.ratios[i], day.held[i], day.tradable[i]
+
+
+@kernel
+def _gathered(flags: Flags, columns: Ints) -> Flags:
+    chosen = np.empty(len(columns), np.bool_)
+    for k in range(len(columns)):
+        chosen[k] = flags[columns[k]]
+    return chosen
+
+
+@in_place
+def _spread(weights: Floats, columns: Ints, spread: Floats) -> None:
+    for i in range(len(spread)):
+        spread[i] = 0.0
+    for k in range(len(columns)):
+        spread[np.uint64(columns[k])] = weights[k]

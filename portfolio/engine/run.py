@@ -17,7 +17,7 @@ from portfolio.engine.account import (
     submit,
 )
 from portfolio.engine.players import Player
-from portfolio.engine.strategy import Setup, Strategy
+from portfolio.engine.strategy import Setup, Strategy, is_built_in
 from portfolio.engine.weights import WeightsReader
 from portfolio.errors import counted
 from portfolio.settings.trading import Trading
@@ -61,17 +61,18 @@ class Run:
     ) -> None:
         self._strategy, self._assets, self._when = strategy, setup.assets, when
         self._play: Callable[..., Any] | None = None
-        terms, rules = strategy.order_terms(), (setup.cost_rates, setup.limits, setup.cash)
+        rules = strategy.order_terms(), setup.cost_rates, setup.limits, setup.cash
         with jit.announcing("the engine"):
-            self.account = Account(feed, trading, terms, *rules, keeps_trades)
-            self._books = jit.pack(self.account, [*vars(self.account), *_LIMITS_METHODS])
             try:
                 self._player, weights = players.start(strategy, setup)
+                self.is_compiled = setup.may_compile and jit.can_compile(self._player)
+                is_ours = self.is_compiled and all(map(is_built_in, jit.parts_in(self._player)))
+                self.account = Account(feed, trading, *rules, keeps_trades, lends_day=is_ours)
+                self._books = jit.pack(self.account, [*vars(self.account), *_LIMITS_METHODS])
                 if not open_account(self._books, weights):
                     raise WeightsReader(self._assets).fault_in(weights)
             except Exception as error:
                 raise faults.failure(strategy, error, f"at the start, {when(0)}") from error
-        self.is_compiled = setup.may_compile and jit.can_compile(self._player)
 
     def advance(self, first: int, stop: int) -> None:
         """Play these rows of the feed."""
@@ -93,5 +94,5 @@ class Run:
     def _first_play(self, first: int, stop: int) -> Any:
         if self.is_compiled:
             self._player = jit.pack(self._player, ["update"])
-        self._play = jit.bind(play, self._player) if self.is_compiled else play
+        self._play = jit.bind(play, self._player) if self.is_compiled else jit.bind_kernels(play)
         return self._play(self._player, self._books, first, stop)

@@ -7,7 +7,7 @@ from portfolio.arrays import Codes, Flags, Ints
 from portfolio.errors import InputError
 from portfolio.market import calendar
 from portfolio.market.market import Market
-from portfolio.market.states import GRACE_CLOSES, GRACE_DAYS, grace_days
+from portfolio.market.states import GRACE_CLOSES
 from portfolio.settings.trading import NEVER, Trading
 
 SCHEDULED = 1
@@ -61,8 +61,8 @@ def deadlines_of(market: Market, opening: int) -> Ints:
     deadlines = np.full(len(market.assets), opening + GRACE_CLOSES)
     if market.dates is None or market.is_always_whole:
         return deadlines
-    days, universe = calendar.days_from_first(market.dates), market.universe
-    grace = np.full(len(deadlines), float(GRACE_DAYS))
-    for i in np.flatnonzero(~universe[opening]):
-        grace[i] = grace_days(days[~np.isnan(market.moves[:, i])])
-    return np.asarray(days.searchsorted(days[opening] + grace, "right") - 1)
+    days = calendar.days_from_first(market.dates)
+    deadlines[: len(market.securities)] = (
+        days.searchsorted(days[opening] + market.grace_days, "right") - 1
+    )
+    return deadlines

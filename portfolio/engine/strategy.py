@@ -180,11 +180,11 @@ class Strategy(Part):
         return f"{type(self).__name__}({values})"
 
 
-def is_built_in(strategy: Strategy) -> bool:
+def is_built_in(part: Part) -> bool:
     """Whether all its code is this package's. A subclass may still change names and defaults."""
     return not any(
         isinstance(member, FunctionType | property) and not name.startswith("__annotate")
-        for cls in type(strategy).__mro__
+        for cls in type(part).__mro__
         if not cls.__module__.startswith("portfolio.")
         for name, member in vars(cls).items()
     )

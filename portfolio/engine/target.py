@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.arrays import Flags, Floats
-from portfolio.jit import Part, in_place, inner, kernel
+from portfolio.jit import Part, in_place, inner
 from portfolio.solvers.newcomers import carried
 from portfolio.solvers.polytope import Polytope, contains
 from portfolio.solvers.regions import Limited
+from portfolio.solvers.vectors import total_of
 
 WEIGHT_TOLERANCE = 1e-6
 ROUNDING = 1e-13
@@ -33,14 +34,32 @@ class OrderTerms(NamedTuple):
     """No order is made unless more than this share of wealth would change hands."""
 
 
-@kernel
+@in_place
 def is_portfolio(weights: Floats, n: int, kind: int) -> bool:
+    return len(weights) == n and _valid_total(weights, kind) >= 0.0
+
+
+@inner
+def write_portfolio(rows: Floats, row: int, weights: Floats, kind: int) -> bool:
+    """Store valid weights without their rounding error. False if they are invalid."""
+    total = _valid_total(weights, kind)
+    if len(weights) != rows.shape[1] or total < 0.0:
+        return False
+    scale = 1.0 if total < 1.0 - WEIGHT_TOLERANCE else 1.0 / total
+    for i in range(len(weights)):
+        rows[row, i] = weights[i] * scale if weights[i] > 0.0 else 0.0
+    return True
+
+
+@inner
+def _valid_total(weights: Floats, kind: int) -> float:
+    """Their sum, or -1 if they are no portfolio of this kind."""
     total, faults = 0.0, 0
     for i in range(len(weights)):
         total += weights[i] if weights[i] > 0.0 else 0.0
         faults += not weights[i] >= -WEIGHT_TOLERANCE
     least = 0.0 if kind >= PARTIAL else 1.0 - WEIGHT_TOLERANCE
-    return len(weights) == n and faults == 0 and least <= total <= 1.0 + WEIGHT_TOLERANCE
+    return total if faults == 0 and least <= total <= 1.0 + WEIGHT_TOLERANCE else -1.0
 
 
 @in_place
@@ -61,9 +80,9 @@ def within_universe(
     for i in range(len(target)):
         asked += weights[i]
         inside += weights[i] if universe[i] else 0.0
-    scale = 1.0 if kind >= FIXED or inside in (0.0, asked) else asked / inside
+    scale = 1.0 if kind >= FIXED or inside < 1e-300 else asked / inside
     for i in range(len(target)):
-        target[i] = min(weights[i] * scale, 1.0) if universe[i] and weights[i] > 0.0 else 0.0
+        target[i] = weights[i] * scale if universe[i] & (weights[i] > 0.0) else 0.0
 
 
 @inner
@@ -111,7 +130,7 @@ class NoLimits(Part, compiled=True):
         """Bring `target` within the limits, in place, and say whether it was outside them."""
         return False
 
-    def cut(self, target: Floats, held: Floats, tradable: Flags, wealth: float) -> bool:
+    def cut(self, target: Floats, held: Floats, closed: Flags, wealth: float) -> bool:
         """Lower the open assets' `target` so that the closed positions fit in their groups too.
 
         `wealth` is what the trade's costs will leave. Says whether anything was lowered.
@@ -125,7 +144,7 @@ class Limits(NoLimits, compiled=True):
     def __init__(self, whole: Polytope) -> None:
         self.columns = np.arange(whole.members.shape[1])
         self.region = Limited(whole, self.columns)
-        self.all_open = np.ones(len(self.columns), bool)
+        self.none_closed = np.zeros(len(self.columns), bool)
 
     def change_universe(self, universe: Flags) -> None:
         self.columns = np.nonzero(universe)[0]
@@ -134,9 +153,9 @@ class Limits(NoLimits, compiled=True):
 
     def fit(self, target: Floats, kind: int) -> bool:
         region, columns = self.region, self.columns
-        if kind == AT_MOST or target.sum() < 1.0 - WEIGHT_TOLERANCE:
-            return _cut(region.whole, target, target, self.all_open, 1.0)
-        inside = carried(target, columns, 0.0)
+        if kind == AT_MOST or total_of(target) < 1.0 - WEIGHT_TOLERANCE:
+            return _cut(region.whole, target, target, self.none_closed, 1.0)
+        inside = target if len(columns) == len(target) else carried(target, columns, 0.0)
         if region.room == 1.0 and contains(region.limits, inside):
             return False
         inside = region.project(inside)
@@ -144,12 +163,12 @@ class Limits(NoLimits, compiled=True):
             target[columns[k]] = region.room * inside[k]
         return True
 
-    def cut(self, target: Floats, held: Floats, tradable: Flags, wealth: float) -> bool:
-        return _cut(self.region.whole, target, held, tradable, wealth)
+    def cut(self, target: Floats, held: Floats, closed: Flags, wealth: float) -> bool:
+        return _cut(self.region.whole, target, held, closed, wealth)
 
 
 @in_place
-def _cut(limits: Polytope, target: Floats, held: Floats, tradable: Flags, wealth: float) -> bool:
+def _cut(limits: Polytope, target: Floats, held: Floats, closed: Flags, wealth: float) -> bool:
     n, is_cut = len(target), False
     for i in range(n):
         if target[i] > limits.high[i] + 10 * ROUNDING:
@@ -157,11 +176,11 @@ def _cut(limits: Polytope, target: Floats, held: Floats, tradable: Flags, wealth
     for g in range(len(limits.members)):
         frozen, wanted = 0.0, 0.0
         for i in range(n):
-            frozen += 0.0 if tradable[i] else limits.members[g, i] * held[i] / wealth
-            wanted += limits.members[g, i] * target[i] if tradable[i] else 0.0
+            frozen += limits.members[g, i] * held[i] / wealth if closed[i] else 0.0
+            wanted += 0.0 if closed[i] else limits.members[g, i] * target[i]
         room = max(limits.high[n + g] - frozen, 0.0)
         if wanted > room + 10 * ROUNDING:
             is_cut = True
             for i in range(n):
-                target[i] *= room / wanted if tradable[i] and limits.members[g, i] else 1.0
+                target[i] *= room / wanted if limits.members[g, i] and not closed[i] else 1.0
     return is_cut

@@ -5,17 +5,18 @@ from portfolio.jit import inner
 
 
 @inner
-def size_trade(target: Floats, held: Floats, closed: Flags, rates: Floats) -> tuple[float, float]:
+def size_trade(
+    target: Floats, held: Floats, closed: Flags, rates: Floats, are_all_open: bool
+) -> tuple[float, float]:
     """The wealth of which each open asset gets its `target` share; and the costs.
 
     That wealth is all that the costs leave, or less if the closed positions hold more than their
     shares, so that the account is not overdrawn.
     """
-    frozen, wanted = 0.0, 0.0
-    for i in range(len(held)):
+    wealth, frozen, wanted = _solve(1.0, 1.0, target, held, closed, rates), 0.0, 0.0
+    for i in range(0 if are_all_open else len(held)):
         frozen += held[i] if closed[i] else 0.0
         wanted += 0.0 if closed[i] else target[i]
-    wealth = _solve(1.0, 1.0, target, held, closed, rates)
     if frozen == 0.0 or wealth * wanted + frozen <= wealth or wanted == 0.0:
         return wealth, 1.0 - wealth
     shrunk = max(_solve(wanted, 1.0 - frozen, target, held, closed, rates), 0.0)

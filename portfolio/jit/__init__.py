@@ -1,9 +1,9 @@
 """Running ordinary functions and classes under numba, with a disk cache that is never stale."""
 
-from portfolio.jit.bridge import bind, pack
+from portfolio.jit.bridge import bind, bind_kernels, pack
 from portfolio.jit.kernel import allocating, in_place, inner, kernel
 from portfolio.jit.misses import announcing, before_compiling
-from portfolio.jit.parts import Part, Template, can_compile
+from portfolio.jit.parts import Part, Template, can_compile, parts_in
 
 __all__ = [
     "Part",
@@ -12,9 +12,11 @@ __all__ = [
     "announcing",
     "before_compiling",
     "bind",
+    "bind_kernels",
     "can_compile",
     "in_place",
     "inner",
     "kernel",
     "pack",
+    "parts_in",
 ]

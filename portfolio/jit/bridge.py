@@ -10,7 +10,7 @@ passed as an argument.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import errors, types
+from numba.extending import is_jitted
 
 from portfolio.jit import misses, versions
 from portfolio.jit.builders import constructor, spawner
@@ -33,6 +34,7 @@ Packed = TypeVar("Packed", bound="Part")
 # Without it, a wrong index in a method would read or overwrite other memory in silence.
 _METHOD_OPTIONS = {**INNER_OPTIONS, "boundscheck": True}
 _STORABLE = (bool, int, float, complex, str, tuple, np.generic, np.ndarray, np.random.Generator)
+_NUMBER_TYPES = {type(number): numba.typeof(number) for number in (True, 0, 0.0)}
 _MEMBERS = (FunctionType, property)
 _struct_types: dict[str, Any] = {}
 _array_types: dict[object, Any] = {}
@@ -51,6 +53,26 @@ def pack(part: Packed, uses: Iterable[str]) -> Packed:
 def bind(function: Function, struct: Part) -> Function:
     """`function`, compiled and cached for the class that `struct` was packed from."""
     return cast(Function, _bound(function, numba.typeof(struct).name))
+
+
+def bind_kernels(function: Function) -> Function:
+    """`function` in Python, for calls in which each kernel always gets the same types.
+
+    Each kernel's machine code is then looked up once, which for a struct is most of a call's cost.
+    """
+    plain = cast(FunctionType, function)
+    scope = {
+        name: plain.__globals__[name]
+        for name in plain.__code__.co_names
+        if name in plain.__globals__
+    }
+
+    def look_up(name: str, *arguments: object) -> Any:
+        scope[name] = plain.__globals__[name].compile(tuple(map(numba.typeof, arguments)))
+        return scope[name](*arguments)
+
+    scope |= {name: partial(look_up, name) for name, value in scope.items() if is_jitted(value)}
+    return cast(Function, FunctionType(plain.__code__, scope))
 
 
 @cache
@@ -184,6 +206,8 @@ def _storable_type(value: object) -> Any:
         if key not in _array_types:
             _array_types[key] = _type_of(value)
         return _array_types[key]
+    if type(value) in (bool, float) or (type(value) is int and abs(value) < 2**31):
+        return _NUMBER_TYPES[type(value)]
     is_storable = isinstance(value, _STORABLE) or hasattr(value, "_numba_type_")
     return _type_of(value) if is_storable else None
 

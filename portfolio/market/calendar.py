@@ -85,7 +85,7 @@ def years_between(dates: pd.DatetimeIndex) -> Floats:
     return np.asarray(np.diff(dates) / np.timedelta64(1, "D") / DAYS_PER_YEAR)
 
 
-def days_from_first(dates: pd.DatetimeIndex) -> Floats:
+def days_from_first(dates: pd.Index) -> Floats:
     moments = dates.to_numpy()
     return np.asarray((moments - moments[0]) / np.timedelta64(1, "D"))
 

@@ -15,7 +15,7 @@ from portfolio.market import calendar
 from portfolio.market.listing import OUTSIDE, Listing, cash_growth, listing_of
 from portfolio.market.names import cash_name, find_asset
 from portfolio.market.panels import MEMBERS, MOVES, STATES, Panel
-from portfolio.market.states import CLOSED, LONG_GAP, OPEN, runs
+from portfolio.market.states import CLOSED, LONG_GAP, OPEN, grace_by_security, runs
 from portfolio.settings.data import Bound, LongGaps, Universe
 from portfolio.settings.trading import DEFAULT_CLIP, RunSettings, Span
 
@@ -138,6 +138,11 @@ class Market:
     def is_always_whole(self) -> bool:
         """Whether every asset is in the universe at every close."""
         return bool(self.listing.status.max() < OUTSIDE)
+
+    @cached_property
+    def grace_days(self) -> Floats:
+        """For each security of dated data: a week, or its usual spacing if that is longer."""
+        return grace_by_security(~np.isnan(self.moves), calendar.days_from_first(self.index))
 
     def ratios(self, clip: float = DEFAULT_CLIP) -> Floats:
         """What strategies learn from: the relatives, raised to at least `1 / clip`."""

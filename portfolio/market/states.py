@@ -25,9 +25,8 @@ def judge(moves: Floats, dates: pd.DatetimeIndex | None, zero_is_final: bool) ->
     last = len(moves) - 1 - quoted[::-1].argmax(axis=0)
     days = None if dates is None else calendar.days_from_first(dates)
     has_left = len(moves) - 1 - last > GRACE_CLOSES
-    if days is not None:
-        for i in np.flatnonzero(has_left).tolist():
-            has_left[i] = days[-1] - days[last[i]] > grace_days(days[quoted[:, i]])
+    if days is not None and has_left.any():
+        has_left &= days[-1] - days[last] > grace_by_security(quoted, days)
     states = states_of(moves, has_left, zero_is_final)
     if days is not None:
         for i, first, missed in runs(states == CLOSED, _LONG_GAP_CLOSES + 1):
@@ -74,6 +73,15 @@ def grace_days(own_days: Floats) -> float:
     """A week; or the usual spacing of these closes, if they are less frequent than weekly."""
     spacing = float(np.median(np.diff(own_days))) if len(own_days) > 1 else 0.0
     return spacing * _IRREGULARITY if spacing > GRACE_DAYS else GRACE_DAYS
+
+
+def grace_by_security(quoted: Flags, days: Floats) -> Floats:
+    first, last = quoted.argmax(axis=0), len(quoted) - 1 - quoted[::-1].argmax(axis=0)
+    grace = np.full(quoted.shape[1], float(GRACE_DAYS))
+    # Half of the steps can be over a week only where the mean step is over half a week.
+    for i in np.flatnonzero(2 * (days[last] - days[first]) > GRACE_DAYS * (quoted.sum(axis=0) - 1)):
+        grace[i] = grace_days(days[quoted[:, i]])
+    return grace
 
 
 def runs(flags: Flags, shortest: int = 1) -> list[list[int]]:

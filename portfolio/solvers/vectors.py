@@ -14,6 +14,20 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
+@inner
+def total_of(values: Floats) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total
+
+
+@inner
+def copy_into(target: np.ndarray, source: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
 @in_place
 def add_scaled(target: Floats, factor: float, source: Floats) -> None:
     """`target += factor * source`, in place."""
