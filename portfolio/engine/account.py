@@ -30,7 +30,7 @@ from portfolio.market.listing import OUTSIDE
 from portfolio.market.states import CLOSED, OPEN
 from portfolio.settings.trading import Trading
 from portfolio.solvers.polytope import Polytope
-from portfolio.solvers.vectors import copy_into, set_row, total_of
+from portfolio.solvers.vectors import copy_into, total_of
 
 NONE = -1
 # Even unclipped, no ratio is below this, so that its logarithm and reciprocal exist.
@@ -118,13 +118,6 @@ class Account(Part, compiled=True):
 
 
 @kernel
-def open_account(account: Account, weights: Floats) -> bool:
-    """Take the starting weights at row 0. False if they are invalid."""
-    _read_status(account, 0)
-    return submit(account, 0, weights, False)
-
-
-@kernel
 def mark_to_market(account: Account, row: int) -> CompiledDay:
     """Let prices move from this row's close to the next, and describe that close."""
     held, relatives, status = account.held, account.relatives, account.status
@@ -171,6 +164,8 @@ def submit(account: Account, row: int, weights: Floats, is_held_array: bool) -> 
     held, decisions, event = account.held, account.decisions, account.events[row]
     t, kind = account.t, account.kind
     slot = t if t < len(decisions) else t % len(decisions)
+    if t == 0:
+        _read_status(account, row)
     if not write_portfolio(decisions, slot, weights, kind):
         return False
     is_order = kind == BUY_AND_HOLD or not (is_held_array and _is_shown(account, weights))
@@ -201,10 +196,12 @@ def submit(account: Account, row: int, weights: Floats, is_held_array: bool) -> 
         _sell_what_has_left(account, row)
 
     account.outcomes[row], account.decided[row] = outcome, account.filled
-    set_row(account.weights, row, held)
+    record = account.weights
+    for i in range(len(held)):
+        record[row, i] = held[i]
     account.waited[row] = account.waiting
     if account.cash != NONE:
-        account.weights[row, account.cash] += account.waiting
+        record[row, account.cash] += account.waiting
     return True
 
 
@@ -425,9 +422,11 @@ def _move(account: Account, row: int, wealth: float, cost: float) -> None:
     waiting = 1.0 - cost - invested
     waiting = waiting if abs(waiting) > ROUNDING else 0.0
     if account.keeps_trades:
-        set_row(account.trades, row, target - held)
+        trades = account.trades
+        for i in range(len(held)):
+            trades[row, i] = target[i] - held[i]
         if cash != NONE:
-            account.trades[row, cash] += waiting - account.waiting
+            trades[row, cash] += waiting - account.waiting
     scale = 1.0 / (invested + waiting)
     for i in range(len(held)):
         held[i] = target[i] * scale

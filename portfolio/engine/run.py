@@ -12,7 +12,6 @@ from portfolio.engine.account import (
     Account,
     Feed,
     mark_to_market,
-    open_account,
     periods_played,
     submit,
 )
@@ -69,7 +68,7 @@ class Run:
                 is_ours = self.is_compiled and all(map(is_built_in, jit.parts_in(self._player)))
                 self.account = Account(feed, trading, *rules, keeps_trades, lends_day=is_ours)
                 self._books = jit.pack(self.account, [*vars(self.account), *_LIMITS_METHODS])
-                if not open_account(self._books, weights):
+                if not submit(self._books, 0, weights, False):
                     raise WeightsReader(self._assets).fault_in(weights)
             except Exception as error:
                 raise faults.failure(strategy, error, f"at the start, {when(0)}") from error

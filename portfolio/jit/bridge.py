@@ -34,7 +34,7 @@ Packed = TypeVar("Packed", bound="Part")
 # Without it, a wrong index in a method would read or overwrite other memory in silence.
 _METHOD_OPTIONS = {**INNER_OPTIONS, "boundscheck": True}
 _STORABLE = (bool, int, float, complex, str, tuple, np.generic, np.ndarray, np.random.Generator)
-_NUMBER_TYPES = {type(number): numba.typeof(number) for number in (True, 0, 0.0)}
+_NUMBER_TYPES: dict[type, Any] = {type(number): numba.typeof(number) for number in (True, 0, 0.0)}
 _MEMBERS = (FunctionType, property)
 _struct_types: dict[str, Any] = {}
 _array_types: dict[object, Any] = {}

@@ -77,5 +77,7 @@ def _marks(svg: str) -> Markup:
 
 
 def _shorten(path: re.Match[str]) -> str:
-    whole_numbers = re.sub(r"\.\d+", "", path[0])
-    return re.sub(r"\s*([MLz])\s*", r"\1", whole_numbers)
+    short = " ".join(re.sub(r"\.\d+", "", path[0]).split())
+    for command in "LMz":
+        short = short.replace(f" {command}", command).replace(f"{command} ", command)
+    return f" {short}"

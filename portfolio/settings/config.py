@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, is_dataclass
@@ -19,6 +18,8 @@ _ALIASES = {"strategies": "strategy", "assets": "tickers"}
 
 def read(path: Path) -> dict[str, Any]:
     """The values by name. A key may be any command's setting, with hyphens or underscores."""
+    import tomllib
+
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:

@@ -64,15 +64,29 @@ def option(name: str) -> str:
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 class _Declaring:
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+        # Generated methods for every group would add a quarter to the time of `--help`.
+        dataclass(init=False, repr=False, eq=False, match_args=False)(cls)
 
 
 class Settings(_Declaring):
     """A group of settings. Values, which may be text, are converted and checked at construction."""
 
-    def __post_init__(self) -> None:
-        for name, declared in self.declared().items():
-            object.__setattr__(self, name, declared.accept(getattr(self, name), option(name)))
+    def __init__(self, **values: object) -> None:
+        declared = self.declared()
+        for name in values.keys() - declared.keys():
+            raise unknown("setting", name, declared)
+        for name, one in declared.items():
+            vars(self)[name] = (
+                one.accept(values[name], option(name)) if name in values else one.default
+            )
+        self.check()
+
+    def check(self) -> None:
+        """Refuse values that do not go together."""
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in self.changed().items())
+        return f"{type(self).__name__}({values})"
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -89,7 +89,6 @@ class Workers(Settings):
         read=as_given,
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
         if self.workers is not None and self.scheduler is not None:
             raise InputError("Give --workers or --scheduler, not both.")
