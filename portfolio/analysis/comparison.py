@@ -17,7 +17,7 @@ from portfolio.analysis.hindsight import Hindsight, wealth_of
 from portfolio.analysis.reality import RealityCheck
 from portfolio.arrays import Floats
 from portfolio.engine.backtest import Track, log_wealth_of
-from portfolio.errors import listing, unknown
+from portfolio.errors import unknown
 from portfolio.market.audit import Audit
 from portfolio.market.market import Market
 from portfolio.settings.trading import Trading
@@ -210,10 +210,7 @@ class Comparison:
         if self.market.dates is None:
             year = f"{self.periods_per_year:g} periods"
             notes.append(f"The data has no dates, so a year is taken as {year}.")
-        notes += remarks.on_waiting(self.tracks)
-        for why in dict.fromkeys(self.failed_premises.values()):
-            names = [name for name, reason in self.failed_premises.items() if reason == why]
-            notes.append(f"No regret guarantee applies to {listing(names)}: {why}.")
+        notes += [*remarks.on_waiting(self.tracks), *remarks.on_premises(self.failed_premises)]
         return [*notes, *self.remarks]
 
     @cached_property

@@ -22,6 +22,12 @@ def on_waiting(tracks: Mapping[str, Track]) -> Iterator[str]:
         yield f"Money that waited uninvested, on average: {listing(waited, 5)}."
 
 
+def on_premises(failed: Mapping[str, str]) -> Iterator[str]:
+    for why in dict.fromkeys(failed.values()):
+        names = [name for name, reason in failed.items() if reason == why]
+        yield f"No regret guarantee applies to {listing(names)}: {why}."
+
+
 def on_unfilled_windows(tracks: Mapping[str, Track], counts_last: bool = False) -> Iterator[str]:
     """A backtest does not trade the last close's decision, and `next` does."""
     for name, track in tracks.items():

@@ -12,7 +12,7 @@ from portfolio.errors import counted, listing
 from portfolio.market import census
 from portfolio.market.listing import OUTSIDE
 from portfolio.market.market import Market
-from portfolio.market.states import CLOSED, DELISTED, LONG_GAP, runs
+from portfolio.market.states import CLOSED, DELISTED, LONG_GAP, OPEN, runs
 from portfolio.settings.trading import DEFAULT_CLIP
 
 _LONG_FLAT_RUN = 20
@@ -28,7 +28,7 @@ _HEADLINES = {
     "bankrupt": ("asset", "lost in full"),
     "long": ("gap", "of over 90 days, which --long-gaps must call a halt or an exit"),
     "gap": ("gap", "in which the position is frozen"),
-    "stopped": ("asset", "closed at the end, so frozen and not sold"),
+    "stopped": ("asset", "closed at the end, and not taken for delisted"),
     "clipped": ("cell", "clipped for learning, and booked in full"),
     "unit": ("move", "of about a hundredfold, as when pence and pounds are mixed"),
     "split": ("move", "that may be from an unadjusted split"),
@@ -101,8 +101,8 @@ class Audit:
         return sum(finding.kind == "clipped" for finding in self.findings)
 
     def assets(self) -> list[dict[str, Any]]:
-        """For each security: when it is in the universe, and how often closed or clipped."""
-        market, inside, closed = self.market, self._status != OUTSIDE, self._status == CLOSED
+        """For each security: its first and last closes in the universe, and what it lacks."""
+        market, inside, closed = self.market, self._status == OPEN, self._status == CLOSED
         ends = inside.argmax(axis=0), market.periods - inside[::-1].argmax(axis=0)
         when, ever = {at: market.when(at) for at in np.unique(ends).tolist()}, inside.any(axis=0)
         first, last = ([when[at] if ever[i] else None for i, at in enumerate(e)] for e in ends)

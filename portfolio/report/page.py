@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from portfolio import progress
-from portfolio.analysis import history, reality
+from portfolio.analysis import history, reality, remarks
 from portfolio.analysis.comparison import Comparison
 from portfolio.errors import counted, listing
 from portfolio.market.datasets import YAHOO
@@ -28,7 +28,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(
-        table=table, prose=prose, words=words, history=history, reality=reality
+        table=table, prose=prose, words=words, history=history, reality=reality, remarks=remarks
     )
     templates.globals.update(counted=counted, INK=INK, version=__version__)
     templates.filters["private"] = _without_home
