@@ -29,12 +29,14 @@ class Template(Part, Generic[Original], compiled=True):
 
     def __init__(self, original: Original) -> None:
         self.original = original
-        state = (value for part in parts_in(original) for value in vars(part).values())
+        state = [value for part in parts_in(original) for value in vars(part).values()]
         if any(isinstance(value, np.random.Generator) for value in state):
             vars(self)["compiled"] = False  # numba cannot copy a generator.
+        # A copy of a read-only array would be writeable, which is another type to numba.
+        self._shared = [v for v in state if isinstance(v, np.ndarray) and not v.flags.writeable]
 
     def spawn(self) -> Original:
-        return deepcopy(self.original)
+        return deepcopy(self.original, {id(array): array for array in self._shared})
 
 
 def can_compile(part: Part) -> bool:
