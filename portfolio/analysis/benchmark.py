@@ -10,6 +10,7 @@ from portfolio.analysis import metrics
 from portfolio.arrays import Floats
 from portfolio.errors import InputError
 from portfolio.market.market import Market
+from portfolio.market.states import GRACE_DAYS
 
 _MOST_CLOSES_SHORT = 5
 
@@ -37,12 +38,16 @@ class Benchmark:
 
 
 def aligned(line: Market, market: Market) -> Benchmark:
-    """`line`, a market of one asset, at its latest close on each of `market`'s dates."""
+    """`line`, a market of one asset, at its latest close on each of `market`'s dates.
+
+    After a holiday at the start it is bought at its first close, as an account would buy it.
+    """
     if len(line.assets) != 1 or (line.dates is None) != (market.dates is None):
         raise InputError("A benchmark must be one asset, and be dated if and only if the data is.")
     (name,), quoted = line.assets, ~np.isnan(line.moves[:, 0])
     closes = line.index[quoted]
-    if closes.empty or closes[0] > market.index[0]:
+    grace = 0 if market.dates is None else pd.Timedelta(days=GRACE_DAYS)
+    if closes.empty or closes[0] > min(market.index[0] + grace, market.index[-2]):
         begins = "has no closes" if closes.empty else f"begins on {line.when(int(quoted.argmax()))}"
         raise InputError(f"The benchmark {name} {begins}, after the data. Set --start to match.")
     short = int((market.index > closes[-1]).sum())

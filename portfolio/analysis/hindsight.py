@@ -11,9 +11,10 @@ from portfolio.arrays import Floats, Ints
 from portfolio.engine.backtest import Backtest, Replay, Track, log_wealth_of
 from portfolio.engine.target import FIXED, OrderTerms
 from portfolio.errors import SolverError
-from portfolio.market.listing import universe_mean
+from portfolio.market.listing import OUTSIDE, universe_mean
 from portfolio.market.market import Market
 from portfolio.market.names import unused_name
+from portfolio.market.states import CLOSED
 from portfolio.settings.trading import Trading
 from portfolio.solvers import limited_optimal, log_optimal
 from portfolio.solvers.polytope import Polytope
@@ -72,9 +73,9 @@ class _Candidates:
 
     def __init__(self, market: Market, limits: Polytope | None) -> None:
         self.columns, self.inside = _ever_inside(market), market.universe[:-1]
-        self.relatives, self.room = market.relatives, 1.0
+        self.relatives, self.room = _earnable(market), 1.0
         if not market.is_always_whole:
-            self.inside, own = self.inside[:, self.columns], market.relatives[:, self.columns]
+            self.inside, own = self.inside[:, self.columns], self.relatives[:, self.columns]
             self.relatives = np.where(self.inside, own, market.interest[:, None])
             if limits is None and not self.inside.all():
                 self.relatives = np.column_stack([self.relatives, universe_mean(own, self.inside)])
@@ -82,6 +83,19 @@ class _Candidates:
         if self.region and (room := self.region.room) < 1:
             self.room = room
             self.relatives = room * self.relatives + (1 - room) * market.interest[:, None]
+
+
+def _earnable(market: Market) -> Floats:
+    """The relatives, less the move with which an asset opens if it was closed when it entered."""
+    status = market.listing.status
+    if not status.any():
+        return market.relatives
+    enters_closed = status == CLOSED
+    enters_closed[1:] &= status[:-1] == OUTSIDE
+    relatives = market.relatives.copy() if enters_closed.any() else market.relatives
+    for close, i in np.argwhere(enters_closed) if enters_closed.any() else ():
+        relatives[close : close + (status[close:, i] != CLOSED).argmax(), i] = 1.0
+    return relatives
 
 
 def _ever_inside(market: Market) -> Ints:
@@ -108,7 +122,7 @@ def best_crp(market: Market, limits: Polytope | None = None) -> Hindsight:
 def best_asset(market: Market) -> Hindsight:
     """By its own returns while it is in the universe."""
     inside, columns = market.universe[:-1], _ever_inside(market)
-    own = market.relatives if market.is_always_whole else np.where(inside, market.relatives, 1.0)
+    own = _earnable(market) if market.is_always_whole else np.where(inside, _earnable(market), 1.0)
     with np.errstate(divide="ignore"):
         best = columns[np.log(own).sum(axis=0)[columns].argmax()]
     weights = pd.Series((np.arange(len(market.assets)) == best).astype(float), market.assets)

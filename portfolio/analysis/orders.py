@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 
@@ -62,6 +64,11 @@ def plan(strategy: Strategy, experiment: Experiment, wish: Ordering) -> Orders:
         with_recent_closes_open(market).listing.status[-1, :n],
         quotes.last_prices(market),
     )
+    if (status == OUTSIDE).all():
+        raise InputError(
+            f"No asset is in the universe on {market.when(market.periods)}, so there is nothing to "
+            "order. In --members, leave the end of each present member blank."
+        )
     is_open, is_counted = status == OPEN, (status != OUTSIDE) & (shares > 0)
     if unpriced := [names[at] for at in np.flatnonzero((is_open | is_counted) & ~(prices > 0))]:
         raise InputError(
@@ -117,20 +124,23 @@ def _account(securities: tuple[str, ...], wish: Ordering) -> tuple[Floats, float
     """The shares of each security, the cash, and the names that the data lacks."""
     if (wish.holdings is None) == (wish.capital is None):
         raise InputError("Give --holdings or --capital, and not both.")
-    amounts, strangers = np.r_[np.zeros(len(securities)), wish.capital or 0.0], []
+    amounts = np.r_[np.zeros(len(securities)), wish.capital or 0.0]
+    strangers: list[str] = []
     is_file = isinstance(wish.holdings, str | PathLike)
     holdings: Mapping[str, float] = read_holdings(wish.holdings) if is_file else wish.holdings
-    if holdings is not None and not hasattr(holdings, "items"):
+    if holdings is not None and not isinstance(holdings, Mapping | pd.Series):
         raise InputError("--holdings must be a file, or the number of shares by asset.")
     held = {} if holdings is None else {str(name): amount for name, amount in holdings.items()}
     positions = positions_of(held, (*securities, cash_name(securities)))
     for name, amount in held.items():
+        if not (isinstance(amount, Real | Decimal) and math.isfinite(amount)):
+            raise InputError(f"The amount of {name} must be a number, not {amount!r}.")
         if name not in positions:
             strangers += [name] * (amount != 0)
-        elif not (math.isfinite(amount) and (amount >= 0 or positions[name] == len(securities))):
+        elif amount < 0 and positions[name] != len(securities):
             raise InputError(f"The amount of {name} must be zero or more, not {amount:g}.")
         else:
-            amounts[positions[name]] += amount
+            amounts[positions[name]] += float(amount)
     return amounts[:-1], float(amounts[-1]), strangers
 
 

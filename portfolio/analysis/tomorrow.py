@@ -7,12 +7,13 @@ import pandas as pd
 
 from portfolio.analysis import remarks
 from portfolio.analysis.experiment import Experiment
-from portfolio.arrays import Floats
+from portfolio.arrays import Codes, Floats
 from portfolio.engine import schedule
 from portfolio.engine.account import NOT_DUE, TRADED
-from portfolio.engine.backtest import Backtest
+from portfolio.engine.backtest import Backtest, Replay
 from portfolio.engine.schedule import AT_ONCE, CANCELS, OPENS, RESTATED, SCHEDULED
 from portfolio.engine.strategy import Strategy
+from portfolio.engine.target import FIXED, OrderTerms
 from portfolio.errors import InputError, counted
 from portfolio.market import calendar, quotes
 from portfolio.market.market import Market
@@ -73,6 +74,8 @@ def decide(
     if is_new:
         events[-1] |= OPENS
     elif holdings is not None:
+        if not events[-1] & SCHEDULED and _makes_up(market, trading, events):
+            events[-1] |= SCHEDULED
         # A user's class that makes no trade may still mean the order that it made before.
         events[-1] |= RESTATED | CANCELS * is_all_built_in(strategy)
     track = Backtest(strategy, market, trading, events, holdings).run()
@@ -83,19 +86,33 @@ def decide(
     trades = is_due and bool(account.outcomes[-1] == TRADED)
     trade_on = calendar.spell(trade_date) if trading.lag and is_due and trade_date else None
     if not is_due:
-        later = _next_rebalance(market, trading, opening, None if is_fresh else resample)
+        later = _next_rebalance(market, trading, opening, resample, is_fresh)
         note = f"No rebalance is due. {later} --now trades anyway."
     elif not trades:
         note = "The strategy leaves the holdings as they are."
     elif trading.lag:
         expected = f", expected on {trade_on}" if trade_on else ""
-        note = f"Trade this decision {counted(trading.lag, 'close')} later{expected}."
+        note = (
+            f"Trade this decision {counted(trading.lag, _period_noun(resample))} later{expected}."
+        )
     else:
         note = ""
     weights = pd.Series(account.weights[-1], market.assets, copy=True)
     date, cost = market.when(market.periods), float(account.cost[-1])
     warnings = list(remarks.on_unfilled_windows({strategy.label: track}, counts_last=True))
     return Decision(date, weights, cost, is_due, trades, trade_on, note, warnings)
+
+
+def _makes_up(market: Market, trading: Trading, events: Codes) -> bool:
+    """Whether an asset that the last rebalance missed opens now, for an account that always trades.
+
+    The strategy's own backtest may have had no trade to make then, while the user's account had.
+    """
+    if not market.states.any():
+        return False
+    equal = Replay(np.full(market.universe.shape, 1 / len(market.assets)), OrderTerms(FIXED))
+    track = Backtest(equal, market, Trading(trade_from=trading.trade_from), events).run()
+    return bool(track.account.outcomes[-1] != NOT_DUE)
 
 
 def _finished_spans(market: Market, planned: Market, span: Span) -> tuple[Market, bool]:
@@ -137,15 +154,23 @@ def _is_scheduled(
     return is_scheduled, None if dates is None else dates[-1]
 
 
-def _next_rebalance(market: Market, trading: Trading, opening: int, unfinished: Span | None) -> str:
+def _period_noun(resample: Span | None) -> str:
+    return _NOUNS.get(resample, "year") if resample else "close"
+
+
+def _next_rebalance(
+    market: Market, trading: Trading, opening: int, resample: Span | None, is_fresh: bool
+) -> str:
+    noun = _period_noun(resample)
     if trading.rebalance == NEVER:
         return "The schedule has no more."
-    if unfinished and trading.rebalance in (1, "daily", unfinished):
-        return f"The next is at the last close of this {_NOUNS.get(unfinished, 'year')}."
+    if not is_fresh and trading.rebalance in (1, "daily", resample):
+        return f"The next is at the last close of this {noun}."
     if isinstance(trading.rebalance, int):
         closes = trading.rebalance - (market.periods - opening + trading.lag) % trading.rebalance
-        return f"The next is due in {counted(closes, 'close')}."
+        return f"The next is due in {counted(closes, noun)}."
     date = pd.DatetimeIndex([calendar.expected(pd.DatetimeIndex(market.index), trading.lag)])
     start = (calendar.spans_of(date, trading.rebalance, "--rebalance")[0] + 1).start_time
-    decided = f", and is decided {counted(trading.lag, 'close')} before" if trading.lag else ""
-    return f"The next is at the first close on or after {calendar.spell(start)}{decided}."
+    decided = f", and is decided {counted(trading.lag, noun)} before" if trading.lag else ""
+    close = f"last close of the first {noun} to end" if resample else "first close"
+    return f"The next is at the {close} on or after {calendar.spell(start)}{decided}."

@@ -24,7 +24,8 @@ def prepare(data: Market | pd.DataFrame, settings: BacktestSettings) -> Experime
         benchmark = load(benchmark.to_frame(benchmark.name or BENCHMARK))
     elif not isinstance(benchmark, Market | None):
         raise InputError("--benchmark must be a name, a Series of closes or a market.")
-    market = on_calendar(with_universe(market, settings), settings)
+    market = with_universe(market, settings, benchmark.securities if benchmark else ())
+    market = on_calendar(market, settings)
     market.refuse_long_gaps()
     if settings.cash is not None:
         market = market.with_cash(settings.cash, settings.periods_per_year)

@@ -95,17 +95,31 @@ def usual_step(dates: pd.DatetimeIndex) -> Any:
     step = pd.Timedelta(pd.Series(dates).diff().median() if len(dates) > 1 else "1D")
     days = step / pd.Timedelta(days=1)
     if days >= 28 and abs(days / 30.44 - (months := round(days / 30.44))) < 0.1:
-        is_at_ends = dates.is_month_end.all()
-        return pd.offsets.MonthEnd(months) if is_at_ends else pd.DateOffset(months=months)
+        days_left = dates.days_in_month - dates.day
+        if days_left.max() == 0:
+            return pd.offsets.MonthEnd(months)
+        is_at_last_weekdays = days_left.max() < 5 and dates.day.nunique() > 1
+        is_at_last_weekdays &= dates.day_of_week.max() < 5
+        return pd.offsets.BMonthEnd(months) if is_at_last_weekdays else pd.DateOffset(months=months)
     is_daily = days == 1 or (1 < days < 4 and len(dates) < 4)  # Few dates may span a weekend.
     return pd.offsets.BDay() if is_daily and (dates.day_of_week < 5).all() else step
+
+
+def stepped(date: pd.Timestamp, step: Any, times: int) -> pd.Timestamp:
+    """That many of `usual_step` later, or earlier."""
+    if isinstance(step, pd.offsets.BMonthEnd):
+        date += pd.offsets.BMonthEnd(0)  # A holiday may have ended the month early.
+    later: pd.Timestamp = date + step * times
+    return later
 
 
 def expected(dates: pd.DatetimeIndex, closes: int) -> pd.Timestamp:
     """When the close that many after the last should come, holidays aside."""
     days, recent = dates.normalize(), dates[-1000:]
-    if days.is_unique or not closes:
-        return pd.Timestamp(dates[-1] + usual_step(recent) * closes) if closes else dates[-1]
+    if not closes:
+        return dates[-1]
+    if days.is_unique:
+        return stepped(dates[-1], usual_step(recent), closes)
     times = (recent - recent.normalize()).unique().sort_values()
     later, slot = divmod(int(times.searchsorted(dates[-1] - days[-1])) + closes, len(times))
     day: pd.Timestamp = days[-1] + usual_step(days.unique()) * later

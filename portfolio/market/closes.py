@@ -59,13 +59,15 @@ def market_from(
     else:
         moves = _moves_of_returns(values, kind, refuse)
         if dates is not None and not np.isnan(moves[0]).all():
-            dates = dates.insert(0, dates[0] - calendar.usual_step(dates))
+            dates = dates.insert(0, calendar.stepped(dates[0], calendar.usual_step(dates), -1))
             notes += (f"The first return is taken to start on {spell(dates[0])}.",)
         elif dates is not None:
             moves = moves[1:]
     if moves.size and np.isnan(moves.min()):
         kept = has_close(moves)
         moves, dates = moves[kept], None if dates is None else dates[kept]
+        if dates is None and kind == "prices":
+            table = table[kept].reset_index(drop=True)
     traded = (table.copy(deep=False),) if kind == "prices" else ()
     panels = {
         MOVES: Panel(moves, "product"),

@@ -40,7 +40,7 @@ class LiveMarket:
         self.assets = securities + (() if rules.cash is None else (cash_name(securities),))
         self.dates: list[datetime] = []
         self.rows = self.closes = 0
-        """How many have been given, and how many of those were kept as closes."""
+        """How many rows with a price have been given, and how many of those were kept as closes."""
         self._membership: Membership | None = None
         nobody, unknown = np.zeros(n, bool), np.full(n, np.nan)
         self._last = Close(
@@ -75,7 +75,7 @@ class LiveMarket:
             states_of(moves, has_left, zero_is_final=True)[1],
         )
         close = Close(moment, prices, latest, has_left, members, states, None)
-        if not has_close(moves[1], members):
+        if not has_close(moves[1], members | (last.members & bool(self.closes))):
             return close
         years = self._days_to(moment) / calendar.DAYS_PER_YEAR
         years = years if moment else 1 / calendar.UNDATED_PERIODS_PER_YEAR
@@ -89,7 +89,7 @@ class LiveMarket:
         return close._replace(listing=listing)
 
     def keep(self, close: Close) -> None:
-        self.rows += 1
+        self.rows += not np.isnan(close.prices).all()
         if close.listing is None:
             self._last = self._last._replace(latest=close.latest, has_left=close.has_left)
             return

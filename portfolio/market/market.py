@@ -9,13 +9,21 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from portfolio.arrays import Codes, Flags, Floats
+from portfolio.arrays import Codes, Flags, Floats, Ints
 from portfolio.errors import InputError, counted, listing
 from portfolio.market import calendar
 from portfolio.market.listing import OUTSIDE, Listing, cash_growth, listing_of
 from portfolio.market.names import cash_name, find_asset
 from portfolio.market.panels import MEMBERS, MOVES, STATES, Panel
-from portfolio.market.states import CLOSED, LONG_GAP, OPEN, grace_by_security, runs
+from portfolio.market.states import (
+    ABSENT,
+    CLOSED,
+    DELISTED,
+    LONG_GAP,
+    OPEN,
+    grace_by_security,
+    runs,
+)
 from portfolio.settings.data import Bound, LongGaps, Universe
 from portfolio.settings.trading import DEFAULT_CLIP, RunSettings, Span
 
@@ -38,8 +46,9 @@ class Market:
     cash_rate: float | None = None
     cash_periods_per_year: float | None = None
     """If set, every period earns the same interest, whatever the dates."""
-    first_row: int = 0
-    """The number of close 0 in an undated source."""
+    numbers: Ints | None = None
+    """Each close's number in an undated source, once some have been dropped."""
+    resampled: Span | None = None
     traded: tuple[pd.DataFrame, ...] = ()
     """Tables of the prices at which shares changed hands, the best source first. For orders."""
     currency: str | None = None
@@ -64,7 +73,7 @@ class Market:
     def when(self, close: int) -> str:
         """A close's date, for messages."""
         if self.dates is None:
-            return f"close {self.first_row + close}"
+            return f"close {self.index[close]}"
         return calendar.spell(self.dates[close])
 
     @cached_property
@@ -94,7 +103,8 @@ class Market:
     def index(self) -> pd.Index:
         """A label for each close: its date, or else its number."""
         if self.dates is None:
-            return pd.RangeIndex(self.first_row, self.first_row + len(self.moves), name="close")
+            numbers = range(len(self.moves)) if self.numbers is None else self.numbers
+            return pd.Index(numbers, name="close")
         return self.dates.rename("date")
 
     @property
@@ -180,15 +190,14 @@ class Market:
 
     def rows(self, rows: slice) -> Self:
         """Only these closes, by position."""
-        dates = None if self.dates is None else self.dates[rows]
-        first_row = self.first_row + int(rows.start or 0)
-        return self.with_each(lambda panel: panel.part(rows), dates=dates, first_row=first_row)
+        return self.with_each(lambda panel: panel.part(rows), **self._labels(rows))
 
     def resample(self, span: Span) -> Self:
         """Only the last close of every day, week, month, quarter or year."""
         self.refuse_long_gaps()
         span = RunSettings(resample=span).resample or span
-        return self._keep(calendar.closes_span(self.dates, span, self.is_shared_day()))
+        kept = calendar.closes_span(self.dates, span, self.is_shared_day())
+        return replace(self._sold_on_leaving(kept)._keep(kept), resampled=span)
 
     def is_shared_day(self) -> Flags:
         """False for a Saturday or Sunday on which some of the universe never trades."""
@@ -209,13 +218,19 @@ class Market:
                 f"The assets of {self.source} share {counted(int(shared.sum()), 'date')}, and a "
                 "backtest needs two. Leave out --calendar common, or choose other assets."
             )
-        return self._keep(shared)
+        return self._sold_on_leaving(shared)._keep(shared)
 
     def on_trading_dates(self) -> Self:
         """Without the dates on which no member has a close, which are not periods."""
         if not (is_period := has_close(self.moves, self.members)).any():
             which = listing(self.securities) if self.members is None else "any member"
             raise InputError(f"{self.source} has no close for {which} ({self.span()}).")
+        if self.members is not None:
+            # At the close at which the last member leaves, it is sold.
+            before = -1
+            for row in (np.flatnonzero(~is_period[1:]) + 1).tolist():
+                before = row - 1 if is_period[row - 1] else before
+                is_period[row] = before >= 0 and has_close(self.moves[row], self.members[before])
         return self._keep(is_period)
 
     def refuse_long_gaps(self) -> None:
@@ -255,9 +270,26 @@ class Market:
         if kept.all():
             return self
         rows = np.flatnonzero(kept)
-        dates = None if self.dates is None else self.dates[rows]
-        first_row = self.first_row + int(rows[0])
-        return self.with_each(lambda panel: panel.merged(rows), dates=dates, first_row=first_row)
+        return self.with_each(lambda panel: panel.merged(rows), **self._labels(rows))
+
+    def _sold_on_leaving(self, kept: Flags) -> Self:
+        """Without what befalls an ex-member between its exit and the next close that stays."""
+        if self.members is None or kept.all():
+            return self
+        last_kept = np.maximum.accumulate(np.where(kept, np.arange(len(kept)), 0))
+        is_sold = np.zeros(self.members.shape, bool)
+        is_sold[1:] = self.members[last_kept[:-1]] & ~self.members[:-1]
+        is_delisted = self.states == DELISTED
+        was_sold = is_sold[is_delisted.argmax(axis=0), np.arange(len(self.securities))]
+        return self.with_values(
+            moves=np.where(is_sold & ~np.isnan(self.moves), 1.0, self.moves),
+            states=np.where(is_delisted & was_sold, np.int8(ABSENT), self.states),
+        )
+
+    def _labels(self, rows: slice | Ints) -> dict[str, object]:
+        if self.dates is None:
+            return {"numbers": self.index.to_numpy()[rows]}
+        return {"dates": self.dates[rows]}
 
 
 def has_close(moves: Floats, members: Flags | None = None) -> Flags:

@@ -60,10 +60,12 @@ class Membership:
         np.add.at(changes, (labels.searchsorted(self._ends), self._columns), -1)
         return changes[:-1].cumsum(axis=0, dtype=np.int32) > 0
 
-    def warnings(self, closes: pd.Index) -> tuple[str, ...]:
+    def warnings(self, closes: pd.Index, set_apart: tuple[str, ...]) -> tuple[str, ...]:
         """Of members in this span that have no prices, which brings survivors' bias back."""
         first, last = _labels(closes[[0, -1]])
         names = [*{n: None for n, start, end in self._unpriced if start <= last and end > first}]
+        priced = positions_of(names, set_apart)
+        names = [name for name in names if name not in priced]
         found = f"{counted(len(names), 'member')} with no prices, so left out: {listing(names, 3)}."
         return (found,) if names else ()
 

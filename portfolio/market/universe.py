@@ -13,7 +13,7 @@ from portfolio.market.states import ABSENT, LONG_GAP, runs
 from portfolio.settings.data import Calendar, Universe
 
 
-def with_universe(market: Market, settings: Universe) -> Market:
+def with_universe(market: Market, settings: Universe, set_apart: tuple[str, ...] = ()) -> Market:
     if settings.delisting_return is not None:
         market = market.with_delisting_return(settings.delisting_return)
     if (market.long_gaps, settings.long_gaps) == ("exit", "halt"):
@@ -28,10 +28,14 @@ def with_universe(market: Market, settings: Universe) -> Market:
     members = membership.at(market.index) & (True if market.members is None else market.members)
     market = replace(
         _with_exits(market, ~members),
-        warnings=(*market.warnings, *membership.warnings(market.index)),
+        warnings=(*market.warnings, *membership.warnings(market.index, set_apart)),
     )
     market = replace(market, panels={**market.panels, MEMBERS: Panel(members, "last")})
-    return market.on_trading_dates()
+    kept = market.on_trading_dates()
+    if not members[-1].any() and kept.index[-1] != market.index[-1]:
+        ends = f"No asset is a member after {kept.when(kept.periods)}, so later closes are unused."
+        return replace(kept, warnings=(*kept.warnings, ends))
+    return kept
 
 
 def on_calendar(market: Market, settings: Calendar) -> Market:

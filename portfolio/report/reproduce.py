@@ -24,7 +24,7 @@ def config_of(result: Comparison, typed: Mapping[str, Any]) -> dict[str, Any]:
         return {**typed, **_changed(result)}
     market, strategies = result.experiment.unsampled, [t.strategy for t in result.tracks.values()]
     source: dict[str, Any] = {"prices": market}
-    if market.source in datasets.NAMES:
+    if market.source in datasets.NAMES and not market.resampled:
         first, last = (market.when(at).removeprefix("close ") for at in (0, market.periods))
         source = {
             "dataset": market.source,

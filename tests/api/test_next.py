@@ -140,3 +140,36 @@ def test_rounding_up_never_passes_a_cap():
     closes = frame(A=[100, 100], B=[1, 1], C=[1, 1])
     orders = pf.backtest(closes, "crp:A=47,B=13,C=40", max_weight=0.47).orders(capital=1000)
     assert orders.table.order.tolist() == [4, 130, 400]
+
+
+@pytest.mark.parametrize(("end", "order"), [("2024-06-03", -40), ("2024-06-04", 0)])
+def test_a_rebalance_is_made_up_for_the_users_account_though_the_backtest_had_none(end, order):
+    closes = pd.DataFrame({"S": 100.0, "C": 100.0}, pd.date_range("2024-05-01", end))
+    closes.loc[closes.index.day_of_week > 4, "S"] = nan
+    orders = pf.backtest(closes, "band:ucrp", rebalance="monthly").orders({"S": 90, "C": 10})
+    assert orders.table["order"].tolist() == [order, -order]
+
+
+def test_with_a_lag_month_ends_on_weekdays_lead_to_the_next_one():
+    closes = pd.DataFrame({"A": 1.0, "B": 1.0}, pd.date_range("2023", "2024-12-31", freq="BME"))
+    decisions = [
+        pf.backtest(closes.iloc[:end], "ucrp", lag=1, rebalance="quarterly")
+        .orders({"A": 1, "B": 3})
+        .decision
+        for end in range(13, 25)
+    ]
+    due = [decision.trade_on for decision in decisions if decision.is_due]
+    assert due == ["2024-04-30", "2024-07-31", "2024-10-31", "2025-01-31"]
+
+
+def test_the_next_rebalance_of_resampled_data_is_at_the_end_of_a_span():
+    closes = pd.DataFrame({"A": 1.0, "B": 1.0}, pd.bdate_range("2023-10", "2024-04-10"))
+    result = pf.backtest(closes, "ucrp", resample="monthly", rebalance="quarterly")
+    note = result.orders({"A": 1, "B": 3}).decision.note
+    assert "last close of the first month to end on or after 2024-04-01" in note
+
+
+@pytest.mark.parametrize("holdings", [{"A": "3"}, {"A": None}, {"CASH": nan}, FLAT])
+def test_holdings_that_are_no_numbers_are_refused(holdings):
+    with pytest.raises(pf.InputError, match="number"):
+        pf.backtest(FLAT, "ucrp").orders(holdings)

@@ -99,12 +99,12 @@ def test_a_benchmark_column_is_not_traded_and_gives_alpha_beta_and_information(b
 
 def test_a_benchmark_ticker_is_aligned_to_the_markets_dates(yahoo, cli, backtest):
     yahoo.add("^GSPC", [5, 10, None, 12, 99], start="2024-01-12")
-    yahoo.add("YOUNG", [5, 6], start="2024-01-16")
+    yahoo.add("YOUNG", [5, 6], start="2024-01-22")
     for source in (["AAPL", "MSFT"], ["--prices", CASES / "round-trip.csv"]):
         result = backtest(*source, "--benchmark", "^GSPC").json
         assert (len(result["assets"]), result["benchmark"]["wealth"]) == (2, pytest.approx(1.2))
     assert "Info ratio" in cli("backtest", "AAPL", "--benchmark", "^GSPC").out
-    assert "begins on 2024-01-16" in backtest("AAPL", "--benchmark", "YOUNG").error
+    assert "begins on 2024-01-22" in backtest("AAPL", "--benchmark", "YOUNG").error
 
 
 def test_wealth_can_be_rebuilt_from_the_export_alone(cli):

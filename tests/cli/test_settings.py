@@ -2,6 +2,7 @@
 
 import inspect
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -109,3 +110,9 @@ def test_an_export_from_python_names_what_it_can(backtest):
 def test_an_export_does_not_replace_the_users_own_settings_file(backtest):
     Path("run.toml").write_text("lag = 1\n")
     assert "would be lost" in backtest("--prices", ROUND_TRIP, "--export", ".").error
+
+
+def test_an_export_does_not_name_a_resampled_data_set_as_if_it_were_whole(tmp_path):
+    market = pf.dataset("sample").between("2015", "2016").resample("monthly")
+    pf.backtest(market, "ucrp").export(tmp_path / "out")
+    assert "dataset" not in tomllib.loads((tmp_path / "out" / "run.toml").read_text())

@@ -197,3 +197,71 @@ def test_the_sp500_of_2013_to_2018():
     found = [*result.final_wealth.values(), result.bcrp.wealth, result.best_asset.wealth]
     assert found == pytest.approx([1.923945, 1.988708, 20.67731, 20.67731], rel=1e-6)
     assert final(later, cost_bps=5, rebalance="monthly") == pytest.approx(1.906127, rel=1e-6)
+
+
+def spells(**by_asset):
+    rows = [(name, *spell) for name, each in by_asset.items() for spell in each]
+    return pd.DataFrame(rows, columns=["asset", "start", "end"])
+
+
+RISING = pd.DataFrame(
+    {"A": [10, 10, 10, 11, 20, 30, 40, 40, 40, 40], "B": 10.0}, pd.bdate_range("2024", periods=10)
+)
+
+
+def test_the_last_member_is_sold_at_its_exit_though_no_other_has_joined():
+    members = spells(A=[("2024-01-01", "2024-01-04")], B=[("2024-01-10", "")])
+    result, stream = (
+        pf.backtest(RISING, "ucrp", members=members),
+        pf.Stream("ucrp", ["A", "B"], members=members),
+    )
+    for date, prices in RISING.iterrows():
+        stream.push(prices, date)
+    assert [result.final_wealth["ucrp"], result.best_asset.wealth] == pytest.approx([1.1, 1.1])
+    assert stream.wealth == pytest.approx(1.1)
+
+
+def test_memberships_that_all_end_early_end_the_run_and_allow_no_orders():
+    members = spells(A=[("2024-01-01", "2024-01-04")], B=[("2024-01-01", "2024-01-04")])
+    result = pf.backtest(RISING, "ucrp", members=members)
+    assert result.final_wealth["ucrp"] == pytest.approx(1.05)
+    assert "No asset is a member after 2024-01-04" in result.market.warnings[-1]
+    with pytest.raises(pf.InputError, match="No asset is in the universe on 2024-01-04"):
+        result.orders({"A": 70, "B": 20})
+
+
+@pytest.mark.parametrize("cut", [{}, {"resample": "monthly"}, {"calendar": "common"}])
+@pytest.mark.parametrize("later", [30.0, nan])
+def test_what_befalls_an_ex_member_inside_a_merged_period_is_not_booked(cut, later):
+    closes = pd.DataFrame(10.0, pd.bdate_range("2024-01-01", "2024-04-30"), ["A", "B", "C"])
+    closes.loc["2024-02-05":, "A"] = 13.0
+    closes.loc["2024-02-15":, "A"] = later
+    closes.loc["2024-02-02":"2024-02-20", "B"] = nan
+    members = spells(A=[("", "2024-02-05")], B=[("", "")], C=[("", "")])
+    assert final(closes, members=members, delisting_return=-1, **cut) == pytest.approx(1.1)
+
+
+def test_undated_closes_keep_their_numbers_and_prices_when_some_are_dropped():
+    closes, members = pd.DataFrame({"A": np.arange(10.0, 20)}), spells(A=[(0, 3), (6, "")])
+    result = pf.backtest(closes, "ucrp", members=members)
+    assert list(result.wealth.index) == [0, 1, 2, 3, 6, 7, 8, 9]
+    assert result.orders(capital=1000).table.loc["A", ["price", "order"]].tolist() == [19, 52]
+    assert final(closes, members=members, trade_from=7) == pytest.approx(19 / 17)
+    closes.iloc[[2, 4]] = nan
+    assert pf.backtest(closes, "ucrp").orders(capital=1000).table.loc["A", "price"] == 19
+
+
+def test_hindsight_cannot_own_an_asset_before_it_first_opens():
+    closes = frame(A=[10, 10, nan, nan, nan, 30, 33], B=[10] * 7)
+    result = pf.backtest(closes, "ucrp", trade_from=closes.index[3])
+    assert [result.bcrp.wealth, result.best_asset.wealth] == pytest.approx([1.1, 1.1])
+
+
+def test_a_benchmark_on_holiday_at_the_start_is_bought_at_its_first_close():
+    closes = pd.DataFrame(
+        {"C": 1.0, "S": [8, nan, 10, 11, 12]}, pd.date_range("2023-12-31", periods=5)
+    )
+    members = spells(C=[("", "")], S=[("", "")])
+    result = pf.backtest(pf.load(closes, start="2024"), "ucrp", benchmark="S", members=members)
+    assert result.benchmark.growth.prod() == pytest.approx(1.2)
+    assert not result.market.warnings

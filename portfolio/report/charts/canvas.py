@@ -59,7 +59,7 @@ class Canvas:
         market, axis = self.result.market, self.axes.xaxis
         closes = np.arange(market.periods + 1) if closes is None else closes
         if market.dates is None:
-            x: Floats = np.asarray(closes + market.first_row, float)
+            x: Floats = np.asarray(market.index[closes], float)
             axis.set_major_locator(MaxNLocator(6, integer=True))
             axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
             self.axes.set_xlabel("close")
