@@ -11,7 +11,7 @@ from portfolio.parameters import parameter
 from portfolio.solvers.newcomers import Change
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import dot
-from portfolio.strategies.parts.forecasts import Closes, window_parameter
+from portfolio.strategies.parts.forecasts import MovingMean, bounded, window_parameter
 from portfolio.strategies.parts.tracking import Tracker, centred
 
 
@@ -42,7 +42,7 @@ class TCO(Tracker, compiled=True):
     assumed_bps: float | None = parameter(None, "the cost; by default the run's", at_least=0)
 
     def prepare(self, n: int) -> None:
-        self.closes = Closes(n, self.window if self.variant == 2 else 2)
+        self.mean = MovingMean(n, self.window)
         self.assumed = -1.0 if self.assumed_bps is None else self.assumed_bps / 1e4
         self.set_thresholds(self.cost_rates)
 
@@ -51,14 +51,14 @@ class TCO(Tracker, compiled=True):
         self.thresholds = 10 * self.eta * rates
 
     def carry(self, change: Change) -> None:
-        self.closes.carry(change)
+        self.mean.carry(change)
         self.set_thresholds(change.cost_rates)
 
     def forecast(self, day: Day) -> Floats:
-        self.closes.push(day.ratios)
         if self.variant == 1:
-            return self.closes.levels[1]  # type: ignore[no-any-return]
-        return self.closes.levels[0] if self.closes.waiting else self.closes.mean()
+            return bounded(1.0 / day.ratios)
+        mean = self.mean.push(day.ratios)
+        return mean if day.t > self.window else np.ones(len(mean))
 
     def weights_toward(self, forecast: Floats, day: Day) -> Floats:
         return _step(day.held, forecast, self.eta, self.thresholds)

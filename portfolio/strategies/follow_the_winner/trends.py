@@ -13,7 +13,7 @@ from portfolio.solvers.history import History
 from portfolio.solvers.newcomers import Change, carried, carried_rows, each_taken_in
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import blend, growths, normalise, set_row
-from portfolio.strategies.parts.forecasts import Closes, smoothed, window_parameter
+from portfolio.strategies.parts.forecasts import Closes, MovingMean, smoothed, window_parameter
 from portfolio.strategies.parts.tracking import Tracker, epsilon_parameter, stride
 
 _ABOUT_ALPHA = "the latest close's weight in the exponential average"
@@ -48,12 +48,13 @@ class AICTR(Tracker, compiled=True):
     variance: float = parameter(0.0025, "the width of the radial basis functions", above=0)
 
     def prepare(self, n: int) -> None:
-        self.closes = Closes(n, self.window)
+        self.closes, self.mean = Closes(n, self.window), MovingMean(n, self.window)
         self.views, self.portfolios = np.ones((3, n)), np.full((3, n), 1 / n)
         self.record = History(3, self.window)
 
     def carry(self, change: Change) -> None:
         self.closes.carry(change)
+        self.mean.carry(change)
         self.views = carried_rows(self.views, change.origins, 1.0)
         self.portfolios = each_taken_in(self.portfolios, change.origins)
 
@@ -61,7 +62,7 @@ class AICTR(Tracker, compiled=True):
         record = self.record.push(growths(self.portfolios, day.ratios))
         self.closes.push(day.ratios)
         set_row(self.views, 0, smoothed(self.views[0], day.ratios, self.alpha))
-        set_row(self.views, 1, self.closes.mean())
+        set_row(self.views, 1, self.mean.push(day.ratios))
         set_row(self.views, 2, self.closes.peak())
         for k in range(3):
             set_row(self.portfolios, k, project(self.views[k]))

@@ -10,7 +10,7 @@ from portfolio.engine.strategy import Strategy
 from portfolio.parameters import parameter
 from portfolio.solvers.newcomers import Change, carried, each_taken_in
 from portfolio.solvers.vectors import blend, growths, set_row
-from portfolio.strategies.parts.forecasts import Closes, reweighted, smoothed, window_parameter
+from portfolio.strategies.parts.forecasts import MovingMean, reweighted, smoothed, window_parameter
 from portfolio.strategies.parts.mixture import Mixture
 from portfolio.strategies.parts.tracking import Tracker, epsilon_parameter, passive_aggressive
 
@@ -39,14 +39,14 @@ class OLMAR(Tracker, compiled=True):
     epsilon: float = epsilon_parameter(10.0)
 
     def prepare(self, n: int) -> None:
-        self.closes = Closes(n, self.window)
+        self.mean = MovingMean(n, self.window)
 
     def carry(self, change: Change) -> None:
-        self.closes.carry(change)
+        self.mean.carry(change)
 
     def forecast(self, day: Day) -> Floats:
-        self.closes.push(day.ratios)
-        return self.closes.mean() if day.t > 1 else self.closes.levels[0]
+        mean = self.mean.push(day.ratios)
+        return mean if day.t > 1 else np.ones(len(mean))
 
 
 class OLMARMix(Strategy, compiled=True, name="olmar-mix"):
@@ -147,18 +147,18 @@ class RPRT(Tracker, compiled=True):
     theta: float = parameter(0.8, "how much the latest close counts", at_least=0, at_most=1e9)
 
     def prepare(self, n: int) -> None:
-        self.closes = Closes(n, self.window)
-        self.average = np.ones(n)
+        self.mean = MovingMean(n, self.window)
+        self.average, self.scales = np.ones(n), np.ones(n)
 
     def carry(self, change: Change) -> None:
-        self.closes.carry(change)
+        self.mean.carry(change)
         self.average = carried(self.average, change.origins, 1.0)
 
     def forecast(self, day: Day) -> Floats:
-        self.closes.push(day.ratios)
+        self.scales = self.mean.push(day.ratios)
         self.average = reweighted(self.average, day.ratios, self.theta)
         return self.average
 
     def move(self, forecast: Floats) -> Floats:
         step = passive_aggressive(self.b, forecast, self.epsilon, math.inf, 0.0)
-        return step * self.closes.mean()
+        return step * self.scales

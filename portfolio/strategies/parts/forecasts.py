@@ -7,8 +7,7 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.jit import Part, in_place, inner, kernel
 from portfolio.parameters import parameter
-from portfolio.solvers.newcomers import Change, carried_rows
-from portfolio.solvers.vectors import blend
+from portfolio.solvers.newcomers import Change, carried, carried_rows
 
 LONGEST_WINDOW = 10_000
 # No price is taken to be more than this many times another, so that squares cannot overflow.
@@ -24,12 +23,11 @@ def window_parameter(
 class Closes(Part, compiled=True):
     """`levels` holds the last `window` closes over the latest one, newest first.
 
-    Through period `window`, `mean` and `peak` give the last relatives, as the papers' code does.
+    Through period `window`, `peak` gives the last relatives, as the papers' code does.
     """
 
     def __init__(self, n: int, window: int) -> None:
         self.levels = np.ones((window, n))
-        self.equal = np.full(window, 1 / window)
         self.last = np.ones(n)
         self.waiting = window + 1
 
@@ -42,11 +40,56 @@ class Closes(Part, compiled=True):
         """A newcomer's first close stands for its earlier ones."""
         self.levels = carried_rows(self.levels, change.origins, 1.0)
 
-    def mean(self) -> Floats:
-        return self.last if self.waiting else blend(self.equal, self.levels)
-
     def peak(self) -> Floats:
         return self.last if self.waiting else _highest(self.levels)
+
+
+class MovingMean(Part, compiled=True):
+    """The mean of the last `window` closes over the latest one, at the same cost for any window.
+
+    Nothing is subtracted, so a huge close leaves no rounding behind. The closes are cut into blocks
+    of `window`, and the mean joins the start of the present block to the end of the one before.
+    """
+
+    def __init__(self, n: int, window: int) -> None:
+        self.block = np.ones((window, n))
+        self.recent, self.base = np.ones(n), np.ones(n)
+        self.count = 0
+
+    def push(self, ratios: Floats) -> Floats:
+        """Through period `window` it gives the relatives themselves, as the papers' code does."""
+        mean = _slide(self.block, self.recent, self.base, ratios, self.count % len(self.block))
+        self.count += 1
+        return mean if self.count > len(self.block) else ratios
+
+    def carry(self, change: Change) -> None:
+        """A newcomer's first close stands for its earlier ones."""
+        self.block = carried_rows(self.block, change.origins, 1.0)
+        self.recent = carried(self.recent, change.origins, 1.0)
+        self.base = carried(self.base, change.origins, 1.0)
+
+
+@kernel
+def _slide(block: Floats, recent: Floats, base: Floats, ratios: Floats, at: int) -> Floats:
+    """`recent` is the mean of this block's closes, and `base` the close before them, both over the
+    latest. Row `at` holds the mean of the older closes still in the window, over that base, and is
+    then reused for the period's `1 / ratios`."""
+    window, n = block.shape
+    mean, newest, young = np.empty(n), 1 / (at + 1), (at + 1) / window
+    for i in range(n):
+        back = _bounded(1.0 / ratios[i])
+        recent[i] = _bounded(newest + (1.0 - newest) * recent[i] * back)
+        base[i] = _bounded(base[i] * back if at else back)
+        mean[i] = _bounded(young * recent[i] + (1.0 - young) * base[i] * block[at, i])
+        block[at, i] = back
+    if at == window - 1:
+        for age in range(window):
+            row, oldest = window - 1 - age, 1 / (age + 1)
+            for i in range(n):
+                level = base[i] if age else 1.0
+                base[i], block[row, i] = _bounded(level * block[row, i]), recent[i]
+                recent[i] = oldest * level + (1.0 - oldest) * recent[i]
+    return mean
 
 
 @inner
