@@ -1,29 +1,20 @@
 """Anticor, and its mixtures over windows."""
 
-import math
-
 import numpy as np
 
-from portfolio.arrays import Floats, Ints
+from portfolio.arrays import Floats
 from portfolio.engine.day import Day
 from portfolio.engine.strategy import Strategy
-from portfolio.jit import Part, allocating, kernel
+from portfolio.jit import Part
 from portfolio.solvers.history import History
-from portfolio.solvers.newcomers import Change, carried, carried_rows, each_taken_in, taken_in
-from portfolio.solvers.vectors import (
-    add_scaled,
-    blend,
-    drifted,
-    growths,
-    largest,
-    set_row,
-    total_of,
-)
+from portfolio.solvers.newcomers import Change, each_taken_in, taken_in
+from portfolio.solvers.vectors import blend, drifted, growths, set_row
+from portfolio.strategies.parts.claims import transfer, transfer_afresh
 from portfolio.strategies.parts.forecasts import window_parameter
+from portfolio.strategies.parts.lagged import Lagged, logs_of
 from portfolio.strategies.parts.mixture import Mixture
 
 _ABOUT_LONGEST = "the longest window; there is an expert for each from 2 up"
-_AT_ONCE = 56
 
 
 class Anticor(Strategy, compiled=True):
@@ -51,15 +42,17 @@ class Anticor(Strategy, compiled=True):
     window: int = window_parameter(30, "the length of each of the two windows")
 
     def start(self, n: int) -> None:
-        self.logs = History(n, 2 * self.window)
+        self.lagged = Lagged(n, self.window)
         self.b = np.full(n, 1 / n)
 
     def update(self, day: Day) -> Floats:
-        self.b = _transfer(self.b, self.logs.push(_logs(day.ratios)), self.window)
+        lagged = self.lagged
+        if lagged.push(day.ratios):
+            self.b = transfer(self.b, lagged.products, lagged.squares, lagged.means[1])
         return self.b
 
     def change_universe(self, change: Change) -> None:
-        self.logs.carry(change.origins, 0.0)
+        self.lagged.carry(change)
         self.b = taken_in(self.b, change.origins)
 
     def state_size(self, periods: int, n: int) -> float:
@@ -148,130 +141,12 @@ class _Windows(Part, compiled=True):
 
     def learn(self, ratios: Floats) -> Floats:
         """Move every expert on, and return how each grew."""
-        growth, logs = growths(self.portfolios, ratios), self.logs.push(_logs(ratios))
+        growth, logs = growths(self.portfolios, ratios), self.logs.push(logs_of(ratios))
         for k in range(len(growth)):
             held = drifted(self.portfolios[k], ratios) if self.from_drifted else self.portfolios[k]
-            set_row(self.portfolios, k, _transfer(held, logs, k + 2))
+            set_row(self.portfolios, k, transfer_afresh(held, logs, k + 2))
         return growth
 
     def carry(self, change: Change) -> None:
         self.logs.carry(change.origins, 0.0)
         self.portfolios = each_taken_in(self.portfolios, change.origins)
-
-
-@kernel
-def _logs(ratios: Floats) -> Floats:
-    """NumPy's own can differ in the last bit, which decides ties, and so an uncompiled run."""
-    return np.log(ratios)
-
-
-@kernel
-def _transfer(weights: Floats, logs: Floats, window: int) -> Floats:
-    """Weight only moves to a lower mean. So once many assets are in order of their means, only a
-    triangle of their correlations is needed."""
-    n, rows = len(weights), logs[max(len(logs) - 2 * window, 0) :]
-    if len(rows) < 2 * window:
-        return weights
-    if n <= 2 * _AT_ONCE:
-        return _handed_on(weights, rows, np.full(n, n))
-    order, reach = _ranked(_means(rows[window:]))
-    moved = _handed_on(carried(weights, order, 0.0), carried_rows(rows, order, 0.0), reach)
-    placed = np.empty(n)
-    for k in range(n):
-        placed[order[k]] = moved[k]
-    return placed
-
-
-@allocating
-def _handed_on(weights: Floats, rows: Floats, reach: Ints) -> Floats:
-    """Asset i, and each before it, can give only to the first `reach[i]`."""
-    n, window = len(weights), len(rows) // 2
-    means = _means(rows[window:])
-    earlier, scales = _deviations(rows[:window], _means(rows[:window]))
-    later, later_scales = _deviations(rows[window:], means)
-    own, reversal, claims, moved = np.zeros(n), np.empty(n), np.empty(n), np.zeros(n)
-    for t in range(window):
-        for i in range(n):
-            own[i] += earlier[t, i] * later[t, i]
-    for i in range(n):
-        reversal[i] = max(-own[i] * scales[i] * later_scales[i], 0.0)
-    size = n if reach[0] == n else _AT_ONCE
-    for first in range(0, n, size):
-        stop = min(first + size, n)
-        count = reach[stop - 1]
-        covariance = _columns(earlier, first, stop).T @ _columns(later, 0, count)
-        for i in range(first, stop):
-            if weights[i] == 0.0:
-                continue
-            row = covariance[i - first]
-            for j in range(count):
-                correlation = row[j] * scales[i] * later_scales[j]
-                has_claim = (correlation > 0.0) & (means[i] >= means[j])
-                # Multiplying, where a branch would do, lets the loop vectorise without AVX-512.
-                claims[j] = (correlation + reversal[i] + reversal[j]) * has_claim
-            claimed = total_of(claims[:count])
-            if claimed == 0.0:
-                moved[i] += weights[i]
-            elif size < n:
-                add_scaled(moved[:count], weights[i] / claimed, claims)
-            else:  # Slower, but anticor2's ties on the classic data turn on this rounding.
-                for j in range(count):
-                    moved[j] += weights[i] / claimed * claims[j]
-    return moved
-
-
-@allocating
-def _ranked(means: Floats) -> tuple[Ints, Ints]:
-    """A rough order, by counting into bins; and for each place in it, where its bin ends."""
-    n, low = len(means), np.inf
-    for i in range(n):
-        low = min(low, means[i])
-    bins, ends = np.empty(n, np.int64), np.zeros(n + 1, np.int64)
-    scale = n / (largest(means) - low)
-    for i in range(n):
-        place = (means[i] - low) * scale
-        bins[i] = int(min(place, n)) if place > 0.0 else 0
-        ends[bins[i]] += 1
-    for k in range(n):
-        ends[k + 1] += ends[k]
-    order, reach, free = np.empty(n, np.int64), np.empty(n, np.int64), ends.copy()
-    for i in range(n):
-        free[bins[i]] -= 1
-        order[free[bins[i]]], reach[free[bins[i]]] = i, ends[bins[i]]
-    return order, reach
-
-
-@allocating
-def _columns(rows: Floats, first: int, stop: int) -> Floats:
-    """Side by side in memory, as BLAS needs them."""
-    if stop - first == rows.shape[1]:
-        return rows
-    columns = np.empty((len(rows), stop - first))
-    for t in range(len(rows)):
-        set_row(columns, t, rows[t][first:stop])
-    return columns
-
-
-@allocating
-def _means(rows: Floats) -> Floats:
-    means = np.zeros(rows.shape[1])
-    for t in range(len(rows)):
-        for i in range(len(means)):
-            means[i] += rows[t, i]
-    for i in range(len(means)):
-        means[i] /= len(rows)
-    return means
-
-
-@allocating
-def _deviations(rows: Floats, means: Floats) -> tuple[Floats, Floats]:
-    """The columns less their means; and 1 / each length, or 0 if it is constant."""
-    count, n = rows.shape
-    scales, deviations = np.zeros(n), np.empty((count, n))
-    for t in range(count):
-        for i in range(n):
-            deviation = deviations[t, i] = rows[t, i] - means[i]
-            scales[i] += deviation * deviation
-    for i in range(n):
-        scales[i] = 1.0 / math.sqrt(scales[i]) if scales[i] > 0.0 else 0.0
-    return deviations, scales

@@ -7,7 +7,7 @@ import numpy as np
 from portfolio.arrays import Floats
 from portfolio.jit import Part, kernel
 from portfolio.solvers.simplex import softmax
-from portfolio.solvers.vectors import dot, drifted
+from portfolio.solvers.vectors import copy_into, dot, drifted
 
 _SAFE_FACTOR = 1e30
 _TIE = 1e-12
@@ -40,20 +40,17 @@ def _weigh(
     settled_log: Floats, settled: Floats, recent: Floats, shares: Floats, growth: Floats, eta: float
 ) -> Floats:
     count, scale = len(growth), 1.0 / dot(shares, growth)
-    strays = 0
+    shares, strays = np.empty(count), 0
     for k in range(count):
         factor = recent[k] = recent[k] * (growth[k] * scale)
+        shares[k] = settled[k] * factor
         strays += (factor > _SAFE_FACTOR) | (factor < 1 / _SAFE_FACTOR)
     if strays or eta != 1.0:
         for k in range(count):
             settled_log[k] += eta * math.log(recent[k])
             recent[k] = 1.0
-        latest = softmax(settled_log)
-        for k in range(count):
-            settled[k] = latest[k]
-    shares, scale = np.empty(count), 1.0 / dot(settled, recent)
-    for k in range(count):
-        shares[k] = settled[k] * recent[k] * scale
+        shares = softmax(settled_log)
+        copy_into(settled, shares)
     return shares
 
 

@@ -16,8 +16,10 @@ from portfolio.solvers.products import add_blend, add_dots
 from portfolio.solvers.vectors import normalise
 from portfolio.strategies.parts.mixture import Mixture
 
+_LEAST_NODES, _MOST_NODES = 6, 2048
 # Rows that lie a power of two apart would compete for the same places in the cache.
-_LEAST_NODES, _MOST_NODES, _BLOCK = 6, 2048, 480
+_LONGEST_BLOCK, _LANES = 1008, 16
+_GRID = 2**24  # Single precision holds every multiple of its reciprocal up to 1.
 # Wealth is a polynomial of degree T, whose peak is about 1 / sqrt(T) wide. Until this many periods
 # the peak spans enough of _MOST_NODES for the error to be below rounding.
 _EXACT_PERIODS = 100_000
@@ -65,8 +67,9 @@ class UP(Strategy, compiled=True):
             points, masses = _quadrature(n, shape, nodes)
         else:
             points, masses = _sobol(n, shape, self.samples, self.seed), np.ones(self.samples)
-        padded = np.pad(points, ((0, -len(points) % _BLOCK), (0, 0)))
-        self.blocks = padded.reshape(-1, _BLOCK, n).transpose(0, 2, 1).copy()
+        count = math.ceil(len(points) / _LONGEST_BLOCK)
+        padded = np.pad(points, ((0, -len(points) % (count * _LANES)), (0, 0)))
+        self.blocks = padded.reshape(count, -1, n).transpose(0, 2, 1).copy()
         self.growth = np.empty(len(masses))
         return masses
 
@@ -150,10 +153,15 @@ def _quadrature(n: int, shape: float, nodes: int) -> tuple[Floats, Floats]:
 
 
 def _sobol(n: int, shape: float, samples: int, seed: int) -> Floats:
-    """Gamma variates over their sum are Dirichlet. These two shapes have closed forms."""
+    """Gamma variates over their sum are Dirichlet. These two shapes have closed forms.
+
+    Each point moves to a fine grid, where it takes half the memory and still sums to exactly 1.
+    """
     from scipy.special import ndtri
     from scipy.stats.qmc import Sobol
 
     cube = Sobol(n, seed=seed).random_base2(math.ceil(math.log2(samples)))[:samples] + 2.0**-31
     gammas: Floats = -np.log(cube) if shape == 1 else ndtri(cube / 2) ** 2
-    return gammas / gammas.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    sums = gammas.cumsum(axis=1)
+    steps = np.diff(np.rint(sums / sums[:, -1:] * _GRID), prepend=0)
+    return (steps / _GRID).astype(np.float32)  # type: ignore[no-any-return]
