@@ -11,7 +11,7 @@ from portfolio.parameters import parameter
 from portfolio.solvers.newcomers import Change
 from portfolio.solvers.simplex import project
 from portfolio.solvers.vectors import dot
-from portfolio.strategies.parts.forecasts import MovingMean, bounded, window_parameter
+from portfolio.strategies.parts.forecasts import MovingMean, reverted, window_parameter
 from portfolio.strategies.parts.tracking import Tracker, centred
 
 
@@ -56,7 +56,7 @@ class TCO(Tracker, compiled=True):
 
     def forecast(self, day: Day) -> Floats:
         if self.variant == 1:
-            return bounded(1.0 / day.ratios)
+            return reverted(day.ratios)
         mean = self.mean.push(day.ratios)
         return mean if day.t > self.window else np.ones(len(mean))
 

@@ -88,7 +88,7 @@ def _revise(
     for i in range(n):
         move[i] = -size * variances[i] * (move[i] - offset)
     for i in range(n):
-        variances[i] = 1.0 / (1.0 / variances[i] + min(certainty * ratios[i] ** 2, 1e200))
+        variances[i] /= 1.0 + variances[i] * min(certainty * ratios[i] ** 2, 1e200)
     total, determinant = 0.0, 1.0
     for i in range(n):
         total += variances[i]

@@ -77,24 +77,29 @@ def _slide(block: Floats, recent: Floats, base: Floats, ratios: Floats, at: int)
     window, n = block.shape
     mean, newest, young = np.empty(n), 1 / (at + 1), (at + 1) / window
     for i in range(n):
-        back = _bounded(1.0 / ratios[i])
-        recent[i] = _bounded(newest + (1.0 - newest) * recent[i] * back)
-        base[i] = _bounded(base[i] * back if at else back)
-        mean[i] = _bounded(young * recent[i] + (1.0 - young) * base[i] * block[at, i])
+        back = _capped(1.0 / ratios[i])
+        recent[i] = _capped(newest + (1.0 - newest) * recent[i] * back)
+        base[i] = _capped(base[i] * back if at else back)
+        mean[i] = _capped(young * recent[i] + (1.0 - young) * base[i] * block[at, i])
         block[at, i] = back
     if at == window - 1:
         for age in range(window):
             row, oldest = window - 1 - age, 1 / (age + 1)
             for i in range(n):
                 level = base[i] if age else 1.0
-                base[i], block[row, i] = _bounded(level * block[row, i]), recent[i]
+                base[i], block[row, i] = _capped(level * block[row, i]), recent[i]
                 recent[i] = oldest * level + (1.0 - oldest) * recent[i]
     return mean
 
 
 @inner
+def _capped(level: float) -> float:
+    return _FURTHEST if level > _FURTHEST else level
+
+
+@inner
 def _bounded(level: float) -> float:
-    return _FURTHEST if level > _FURTHEST else 1 / _FURTHEST if level < 1 / _FURTHEST else level
+    return 1 / _FURTHEST if level < 1 / _FURTHEST else _capped(level)
 
 
 @kernel
@@ -104,6 +109,15 @@ def bounded(forecast: Floats) -> Floats:
     for i in range(len(forecast)):
         within[i] = _bounded(forecast[i])
     return within
+
+
+@kernel
+def reverted(ratios: Floats) -> Floats:
+    """The previous closes over the latest."""
+    levels = np.empty(len(ratios))
+    for i in range(len(ratios)):
+        levels[i] = _bounded(1.0 / ratios[i])
+    return levels
 
 
 @in_place
