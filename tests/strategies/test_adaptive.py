@@ -134,7 +134,8 @@ def test_regret_against_the_best_switching(name):
 
 
 def test_saol_is_its_copies_run_alone():
-    copies = {first: decisions("ogd", RELATIVES[first - 1 :]) for first in range(1, 41)}
+    inner = "ftrl:schedule=self-confident"
+    copies = {first: decisions(inner, RELATIVES[first - 1 :]) for first in range(1, 41)}
     asked, weights = decisions("saol", RELATIVES), {}
     for t, r in enumerate(RELATIVES, start=1):
         alive = [(t - t % length, length) for length in (1, 2, 4, 8, 16, 32) if length <= t]
@@ -144,6 +145,13 @@ def test_saol_is_its_copies_run_alone():
         assert_allclose(asked[t - 1], x := unit(now) @ portfolios, atol=1e-10)
         leads = np.clip((portfolios @ r / (x @ r) - 1) / 0.25, -1, 1)
         weights = dict(zip(alive, now * (1 + rates * leads), strict=True))
+
+
+@pytest.mark.parametrize("edge", [0.001, 0.03])
+def test_saol_finds_each_new_leader_at_any_scale_of_returns(edge):
+    leads = np.repeat(np.eye(3), 200, axis=0)
+    on_leader = (decisions("saol", 1 + edge * leads)[:-1] * leads).sum(axis=1)
+    assert (on_leader.reshape(3, 200).mean(axis=1) > 0.5).all()
 
 
 def test_flh_copies_ons2006_by_default():

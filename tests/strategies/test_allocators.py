@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 
 import portfolio as pf
 from tests.strategies.restated import argmin, decisions
-from tests.support import ROOT, market_of, random_relatives
+from tests.support import ROOT, market_of, ragged_closes, random_relatives
 
 # The weights that skfolio 1.12.2 fits to the last 252 returns of the sample's first seven stocks,
 # with its solver's tolerances at 1e-12: RiskBudgeting, MaximumDiversification, MeanRisk's utility
@@ -34,6 +34,7 @@ SKFOLIO = {
     "hrp:linkage=average": [0.115378, 0.039137, 0.140589, 0.094595, 0.290132, 0.121841, 0.198328],
     "hrp:linkage=ward": [0.115378, 0.039137, 0.140589, 0.094595, 0.290132, 0.121841, 0.198328],
 }
+BY_RISK = ["inverse-vol", "min-variance", "risk-parity", "max-diversification", "hrp"]
 NEW = ["risk-parity", "max-diversification", "hrp", "hrp:linkage=ward", "mean-variance"]
 
 
@@ -201,7 +202,29 @@ def test_degenerate_markets(strategy):
         assert_allclose(asked.sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("strategy", ["risk-parity", "max-diversification", "hrp"])
+@pytest.mark.parametrize("strategy", BY_RISK)
+@pytest.mark.parametrize("rules", [{"cash": 0}, {"cash": 0.05, "short": True}])
+def test_cash_gets_nothing_once_the_window_is_full(strategy, rules):
+    rule, relatives = f"{strategy}:window=10", related(0)
+    expected = np.pad(decisions(rule, relatives)[10:], ((0, 0), (0, 1)))
+    assert_allclose(decisions(rule, relatives, **rules)[10:], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("strategy", ["inverse-vol", "min-variance"])
+def test_cash_gets_nothing_as_the_universe_changes(strategy):
+    for seed in range(5):
+        result = pf.backtest(ragged_closes(seed), {"rule": f"{strategy}:window=3"}, cash=0.05)
+        assert not result._comparison.tracks["rule"].decisions[3:, -1].any()
+
+
+@pytest.mark.parametrize("strategy", ["kelly:window=4", "mean-variance:window=4"])
+def test_rules_that_forecast_returns_weigh_cash_and_borrow(strategy):
+    wild = np.c_[[1.5, 0.7, 1.5, 0.7]]  # The mean is 0.1, the variance 0.64 / 3.
+    assert decisions(strategy, wild, cash=0)[4, 0] == pytest.approx(0.5 * 0.3 / 0.64)
+    assert decisions(strategy, 1 + (wild - 1) / 100, leverage=2)[4, 0] == pytest.approx(2)
+
+
+@pytest.mark.parametrize("strategy", BY_RISK)
 def test_margin_changes_nothing(strategy):
     rule, relatives = f"{strategy}:window=10", related(0)
     assert_allclose(decisions(rule, relatives, leverage=2, short=True), decisions(rule, relatives))

@@ -1,9 +1,13 @@
 """What the rules that allocate from a rolling covariance share."""
 
+from typing import ClassVar, Self
+
 import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.day import Day
+from portfolio.engine.pending import NONE
+from portfolio.engine.setup import Setup
 from portfolio.engine.strategy import Strategy
 from portfolio.jit import kernel
 from portfolio.solvers.newcomers import NEWCOMER, Change, carried, taken_in
@@ -14,7 +18,24 @@ from portfolio.strategies.parts.moments import Moments, covariances
 ABOUT_WINDOW = "how many returns the estimates use"
 
 
-class Allocator(Strategy):
+class RiskRule(Strategy):
+    """A rule that weighs risk.
+
+    Unless it also forecasts returns, it would hide in cash, or in a long and a short that cancel.
+    So it holds securities alone, and those long. The run's cash is the last asset.
+    """
+
+    learns_corners = False
+    weighs_cash: ClassVar[bool] = False
+    skips_cash = False
+
+    def fresh(self, setup: Setup, columns: Ints | None = None) -> Self:
+        copy = super().fresh(setup, columns)
+        copy.skips_cash = setup.cash != NONE and not self.weighs_cash
+        return copy
+
+
+class Allocator(RiskRule):
     """Refits at every close, among the assets whose own returns fill the window."""
 
     window: int = window_parameter(252, ABOUT_WINDOW)
@@ -31,7 +52,7 @@ class Allocator(Strategy):
         moments = self.moments
         moments.push(day.ratios, day.t)
         seasoned = moments.seasoned()
-        chosen = _known(seasoned)
+        chosen = _known(seasoned[: len(seasoned) - self.skips_cash])
         if len(chosen):
             covariance = covariances(moments.sums, moments.products, self.window, chosen)
             weights = self.allocate(covariance, chosen, day)

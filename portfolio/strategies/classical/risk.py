@@ -1,4 +1,4 @@
-"""Rules that spread risk and forecast no return. On margin they neither borrow nor sell short."""
+"""Rules that spread risk and forecast no return."""
 
 from typing import Literal
 
@@ -20,8 +20,7 @@ class RiskParity(Allocator, compiled=True):
         b <- the portfolio with b_i (Sb)_i equal for all i,
             where S is the sample covariance of the last `window` returns
 
-    Among N assets, each gets 1/N until its own returns fill the window. One that never moves, such
-    as cash, takes all.
+    Among N assets, each gets 1/N until its own returns fill the window.
 
     >>> import portfolio as pf
     >>> result = pf.backtest(pf.dataset("sample"), "risk-parity")
@@ -33,8 +32,6 @@ class RiskParity(Allocator, compiled=True):
 
     Checked against: skfolio; the equality of the contributions.
     """
-
-    learns_corners = False
 
     def allocate(self, covariance: Floats, chosen: Ints, day: Day) -> Floats:
         correlations, deviations = standardised(covariance)
@@ -49,8 +46,7 @@ class MaxDiversification(Allocator, compiled=True):
             from the last `window` returns' deviations s and covariance S
 
     That is the least variance under the correlations, with each weight then divided by s. Among N
-    assets, each gets 1/N until its own returns fill the window. One that never moves, such as
-    cash, takes all.
+    assets, each gets 1/N until its own returns fill the window.
 
     >>> import portfolio as pf
     >>> result = pf.backtest(pf.dataset("sample"), "max-diversification")
@@ -61,8 +57,6 @@ class MaxDiversification(Allocator, compiled=True):
 
     Checked against: skfolio; each step solved by cvxpy.
     """
-
-    learns_corners = False
 
     def allocate(self, covariance: Floats, chosen: Ints, day: Day) -> Floats:
         correlations, deviations = standardised(covariance)
@@ -79,7 +73,7 @@ class HRP(Allocator, compiled=True):
 
     The order is the tree's own. By default skfolio uses Ward's linkage and then reorders the
     leaves, so it agrees when given the same linkage and `optimal_ordering=False`. Among N assets,
-    each gets 1/N until its own returns fill the window. One that never moves takes all.
+    each gets 1/N until its own returns fill the window.
 
     >>> import portfolio as pf
     >>> result = pf.backtest(pf.dataset("sample"), "hrp")
@@ -92,7 +86,6 @@ class HRP(Allocator, compiled=True):
     Checked against: skfolio, in every linkage; a restatement on SciPy's tree.
     """
 
-    learns_corners = False
     linkage: Literal["single", "complete", "average", "ward"] = parameter(
         "single", "how the distance between clusters is measured"
     )

@@ -4,23 +4,26 @@ import numpy as np
 
 from portfolio.arrays import Floats, Ints
 from portfolio.engine.day import Day
-from portfolio.engine.strategy import Strategy
 from portfolio.parameters import parameter
 from portfolio.solvers.allocation import mean_variance
 from portfolio.solvers.newcomers import Change, carried, taken_in
 from portfolio.solvers.vectors import total_of
-from portfolio.strategies.classical.allocator import ABOUT_WINDOW, Allocator, portfolio_among
+from portfolio.strategies.classical.allocator import (
+    ABOUT_WINDOW,
+    Allocator,
+    RiskRule,
+    portfolio_among,
+)
 from portfolio.strategies.parts.forecasts import window_parameter
 from portfolio.strategies.parts.moments import Moments, variances
 
 
-class InverseVol(Strategy, compiled=True):
+class InverseVol(RiskRule, compiled=True):
     """Weigh each asset by the reciprocal of its recent volatility.
 
         b_i <- 1 / (standard deviation of the last `window` returns), normalised
 
-    Among N assets, each gets 1/N until its own returns fill the window. One that never moves, such
-    as cash, takes all.
+    Among N assets, each gets 1/N until its own returns fill the window.
 
     >>> import portfolio as pf
     >>> result = pf.backtest(pf.dataset("sample"), "inverse-vol")
@@ -42,6 +45,8 @@ class InverseVol(Strategy, compiled=True):
         moments = self.moments
         moments.push(day.ratios, day.t)
         calm = day.universe / np.sqrt(variances(moments.sums, moments.products, self.window))
+        if self.skips_cash:
+            calm[-1] = 0.0
         return taken_in(calm, moments.seasoned())
 
     def change_universe(self, change: Change) -> None:
@@ -54,8 +59,7 @@ class MinVariance(Allocator, compiled=True):
         b <- argmin b'Sb,
             where S is the sample covariance of the last `window` returns
 
-    Among N assets, each gets 1/N until its own returns fill the window. One that never moves, such
-    as cash, takes all.
+    Among N assets, each gets 1/N until its own returns fill the window.
 
     >>> import portfolio as pf
     >>> result = pf.backtest(pf.dataset("sample"), "min-variance")
@@ -96,6 +100,7 @@ class Kelly(MinVariance, compiled=True):
     Checked against: each step solved by cvxpy; the closed form beside cash.
     """
 
+    learns_corners = weighs_cash = True
     fraction: float = parameter(0.5, "the share of the full bet", at_least=0, at_most=100)
 
     def start(self, n: int) -> None:
@@ -125,6 +130,7 @@ class MeanVariance(Allocator, compiled=True):
     Checked against: skfolio; each step solved by cvxpy.
     """
 
+    learns_corners = weighs_cash = True
     risk_aversion: float = parameter(1.0, "the price of variance", at_least=1e-6, at_most=1e9)
     holding: float = parameter(21.0, "the periods that a trade has to repay its cost", at_least=1)
     assumed_bps: float | None = parameter(

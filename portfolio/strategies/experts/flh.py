@@ -112,20 +112,22 @@ class SAOL(_Copies, compiled=True):
     r_k is the copy's growth over the mixture's, less 1, and is cut off at loss_range. If none
     was, the mixture trails a copy over its L periods by at most
     loss_range (log(2 T) + 1) max(2, sqrt(L)). Any interval is a few of theirs, so regret on it
-    grows as the root of its own length. On the command line, write `saol:eg` or `saol:my.py`.
+    grows as the root of its own length. A copy must learn within its few periods, so the default
+    sets its rate by the gradients that it meets. On the command line, write `saol:eg` or
+    `saol:my.py`.
 
     >>> import portfolio as pf
     >>> market = pf.dataset("sample")
-    >>> result = pf.backtest(market, ["ucrp", "saol:ogd:eta=10"])
+    >>> result = pf.backtest(market, ["ucrp", "saol"])
     >>> result.wealth.iloc[-1].round(1).tolist()
-    [248.4, 562.5]
+    [248.4, 457.8]
 
     Daniely, Gonen and Shalev-Shwartz, "Strongly adaptive online learning", 2015.
 
     Checked against: each copy run alone, and weighted outside; its bound.
     """
 
-    strategy: InnerStrategy = parameter("ogd", "the strategy to copy")
+    strategy: InnerStrategy = parameter("ftrl:schedule=self-confident", "the strategy to copy")
     loss_range: float = parameter(
         0.25,
         "the most that a copy's return differs from the blend's",

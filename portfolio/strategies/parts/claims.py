@@ -89,7 +89,7 @@ def _hand_on(
 ) -> None:
     """Add to `moved` what the assets from `first` on hand on. `products` has a row for each.
 
-    Adding them `one_by_one` is slower, but anticor2's ties on the classic data turn on its rounding.
+    `one_by_one` is slower, but anticor2's ties on the classic data turn on its rounding.
     """
     (count, reach), (scales, reversals) = products.shape, scaling
     claims, shares = np.empty((4, reach)), np.empty(4)

@@ -37,7 +37,9 @@ class Lagged(Part, compiled=True):
         logs = self.logs.push(logs_of(ratios))
         if len(logs) < 2 * self.window:
             return False
-        self.slides = _advance(self.means, self.squares, self.peaks, self.products, logs, self.slides)
+        self.slides = _advance(
+            self.means, self.squares, self.peaks, self.products, logs, self.slides
+        )
         return True
 
     def carry(self, change: Change) -> None:
@@ -72,11 +74,13 @@ def _advance(
 
 @allocating
 def _slide(means: Floats, squares: Floats, peaks: Floats, products: Floats, logs: Floats) -> bool:
-    """Welford's update, with one period lost as one is gained. Returns whether it can be trusted."""
+    """Welford's update, with a period lost as one is gained. Returns whether to trust it."""
     window, n = len(logs) // 2, len(products)
     gained, lost, lengths, doubts = np.empty((2, n)), np.empty((2, n)), np.empty((2, n)), 0
     latest = np.empty(n)
-    fill_means(logs[window + 1 :], latest)  # Ties between these decide claims, so they do not slide.
+    fill_means(
+        logs[window + 1 :], latest
+    )  # Ties between these decide claims, so they do not slide.
     for side in range(2):
         new, old = logs[(side + 1) * window], logs[side * window]
         for i in range(n):
