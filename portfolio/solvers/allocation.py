@@ -38,7 +38,10 @@ def mean_variance(matrix: Floats, reward: Floats, rates: Floats, start: Floats) 
     factored: Any = np.int64(0)
     for i in range(n):
         if point[i] > 0.0 and rates[i] == 0.0:
-            free[size], sides[i], size = i, 1.0, size + 1
+            k = size  # The lightest go last, where they are cheap to remove.
+            while k and point[free[k - 1]] < point[i]:
+                free[k], k = free[k - 1], k - 1
+            free[k], sides[i], size = i, 1.0, size + 1
     _choose_first(matrix, point, free[:size])
     steps, has_moved = 0, False
     for _ in range(100 * n + 100):
@@ -66,23 +69,24 @@ def mean_variance(matrix: Floats, reward: Floats, rates: Floats, start: Floats) 
         steps, has_moved = steps + 1, True
         if not factored:
             _choose_first(matrix, point, free[:size])
+        if size > 1:
+            _factorise(matrix, factor, free, size, factored, slope, step)
+        left = 1.0  # The part of the differences between their slopes that is still there.
         while size > 1:
-            _newton_step(matrix, factor, free, size, factored, slope, step)
+            _newton_step(factor, size, left, step)
             blocked, length = _follow(step, free[:size], sides, rates, start, point)
-            factored = size - 1
+            factored, left = size - 1, left * (1.0 - length)
             if blocked < 0:
                 break
-            leaving, size, steps = free[blocked], size - 1, 0
-            sides[leaving], factored = 0.0, size - 1 if blocked else 0
             if blocked:
                 cholesky.remove(factor, size, blocked - 1, step)
+            leaving, size, steps = free[blocked], size - 1, 0
+            sides[leaving], factored = 0.0, size - 1 if blocked else 0
             for k in range(blocked, size):
                 free[k] = free[k + 1]
             if not blocked:
                 _choose_first(matrix, point, free[:size])
                 break
-            for k in range(size):  # What is left of the differences between their slopes.
-                slope[free[k]] *= 1.0 - length
     if not has_moved:
         return start
     normalise(point)
@@ -152,7 +156,7 @@ def _entering(
 
 
 @inner
-def _newton_step(
+def _factorise(
     matrix: Floats,
     factor: Floats,
     free: Ints,
@@ -161,8 +165,11 @@ def _newton_step(
     slope: Floats,
     step: Floats,
 ) -> None:
-    """The best move of the free weights. `factor` is that of their returns less the first's."""
-    first, others = free[0], step[1:]
+    """Bring `factor` to that of the free assets' returns less the first's.
+
+    One more column holds their slopes after `solve_lower`, and stays so when an asset is removed.
+    """
+    first = free[0]
     if not factored:
         for k in range(size - 1):
             i = free[k + 1]
@@ -179,9 +186,18 @@ def _newton_step(
         wide_cholesky.solve_lower(factor, k, step)
         cholesky.extend(factor, k, step)
     for k in range(1, size):
-        step[k] = slope[first] - slope[free[k]]
-    wide_cholesky.solve_lower(factor, size - 1, others)
-    wide_cholesky.solve_upper(factor, size - 1, others)
+        step[k - 1] = slope[first] - slope[free[k]]
+    wide_cholesky.solve_lower(factor, size - 1, step)
+    for k in range(size):
+        factor[k, size - 1] = step[k] if k < size - 1 else 1.0
+
+
+@inner
+def _newton_step(factor: Floats, size: int, left: float, step: Floats) -> None:
+    """The best move of the free weights."""
+    for k in range(1, size):
+        step[k] = left * factor[k - 1, size - 1]
+    wide_cholesky.solve_upper(factor, size - 1, step[1:])
     step[0] = 0.0
     for k in range(1, size):
         step[0] -= step[k]

@@ -37,6 +37,13 @@ def test_up_is_the_integral(prior, shape, n, error):
     assert found == pytest.approx(integral(relatives, shape), rel=error)
 
 
+@pytest.mark.parametrize("prior", ["uniform", "dirichlet"])
+def test_up_learns_nothing_from_assets_that_move_alike(prior):
+    """Rounding that left a sample's sum above 1 would make it seem to grow faster."""
+    asked = decisions(f"up:prior={prior},samples=64", np.full((2000, 9), 1.01))
+    assert abs(asked[1:] - asked[1]).max() < 1e-12
+
+
 def test_up_stays_exact_on_a_long_horse_race():
     """Each period pays on one asset alone, so the integral is a Beta function."""
     relatives = np.repeat([[1, 1e-30], [1e-30, 1]], [9000, 6000], axis=0)

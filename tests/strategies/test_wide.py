@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from tests.strategies.restated import decisions, prices_of, toward
 from tests.strategies.test_allocators import held_at, missed, moments, related
-from tests.support import random_relatives
+from tests.support import final, market_of, random_relatives
 
 
 @pytest.mark.parametrize("n", [7, 113, 170])
@@ -24,6 +24,18 @@ def test_anticor_hands_on_weight_by_the_claims(n):
         claims = (correlation + reversal[:, None] + reversal) * has_claim
         claims += np.diag(~claims.any(axis=1))
         assert_allclose(asked[t], asked[t - 1] / claims.sum(axis=1) @ claims, atol=1e-14)
+
+
+@pytest.mark.parametrize("n", [7, 113, 170])
+def test_the_mixture_holds_anticor_at_each_window(n):
+    """Thin trading makes many correlations zero but for rounding, and both must round alike."""
+    random = np.random.default_rng(n)
+    relatives = (
+        random.choice([1, 1, 1, 1.25, 0.8], (40, n)) if n < 100 else random_relatives(n, 40, n)
+    )
+    alone = [final(market_of(relatives), f"anticor:window={window}") for window in range(2, 7)]
+    found = final(market_of(relatives), "anticor-mix:window=6")
+    assert found == pytest.approx(np.mean(alone), rel=1e-12)
 
 
 def weiszfeld(points):
