@@ -9,7 +9,7 @@ from portfolio.engine.day import Day
 from portfolio.jit import allocating, kernel
 from portfolio.solvers.history import History
 from portfolio.solvers.newcomers import Change, carried
-from portfolio.solvers.vectors import blend, normalise, total_of
+from portfolio.solvers.vectors import blend, copy_into, normalise, total_of
 from portfolio.strategies.parts.forecasts import compound, window_parameter
 from portfolio.strategies.parts.tracking import Tracker, epsilon_parameter
 
@@ -112,43 +112,54 @@ def _skip_ahead(points: Floats, shares: Floats, most: int) -> int:
                 squared += (points[k, i] - points[j, i]) ** 2
             gaps[k, j] = gaps[j, k] = squared
     normalise(shares)
-    tried, mean_gaps = shares.copy(), np.zeros(count)
+    # `pulls` and `sums` are the next shares and their mean gaps, times `total`. To divide by that
+    # first would keep each step waiting.
+    pulls, before, sums, mean_gaps = (
+        shares.copy(),
+        np.empty(count),
+        np.empty(count),
+        np.zeros(count),
+    )
+    total = 1.0
     for steps in range(most + 1):
-        spread, squared_step = 0.0, 0.0
+        spread = 0.0
         for k in range(count):
-            mean_gap = 0.0
+            summed = 0.0
             for j in range(count):
-                mean_gap += gaps[k, j] * tried[j]
-            spread += tried[k] * mean_gap / 2
-            squared_step += (tried[k] - shares[k]) * (mean_gaps[k] - mean_gap) / 2
-            mean_gaps[k] = mean_gap
-        if steps and not squared_step > (1.01 * _TOLERANCE * size) ** 2:
-            return steps - 1
-        total, is_sharp = 0.0, True
+                summed += gaps[k, j] * pulls[j]
+            spread += pulls[k] * summed
+            sums[k] = summed
+        copy_into(before, shares)
+        scale, squared_step, next_total, is_sharp = 1.0 / total, 0.0, 0.0, True
         for k in range(count):
-            is_sharp &= mean_gaps[k] - spread > 1e-7 * mean_gaps[k]
-            shares[k], tried[k] = tried[k], 1.0 / math.sqrt(mean_gaps[k] - spread)
-            total += tried[k]
+            share, mean_gap = pulls[k] * scale, sums[k] * scale
+            squared_step += (share - shares[k]) * (mean_gaps[k] - mean_gap)
+            shares[k], mean_gaps[k] = share, mean_gap
+            squared = total * sums[k] - spread / 2
+            is_sharp &= squared > 1e-7 * total * sums[k]
+            pulls[k] = 1.0 / math.sqrt(squared)
+            next_total += pulls[k]
+        total = next_total
+        if steps and not squared_step > 2 * (1.01 * _TOLERANCE * size) ** 2:
+            copy_into(shares, before)
+            return steps - 1
         if not is_sharp:
             break
-        scale = 1.0 / total
-        for k in range(count):
-            tried[k] *= scale
     return steps
 
 
 @allocating
 def _column_medians(points: Floats) -> Floats:
-    """By insertion sort, on all columns at once."""
+    """By insertion sort of the lower half, on all columns at once. Row 0 lies below them all."""
     count, n = points.shape
-    ordered = points.copy()
-    for newest in range(1, count):
-        for k in range(newest, 0, -1):
+    ordered, medians = np.empty((count // 2 + 2, n)), np.empty(n)
+    for k in range(len(ordered)):
+        for i in range(n):
+            ordered[k, i] = np.inf if k else -np.inf
+    for newest in range(count):
+        for k in range(min(newest + 1, len(ordered) - 1), 0, -1):
             for i in range(n):
-                first, second = ordered[k - 1, i], ordered[k, i]
-                ordered[k - 1, i] = first if first < second else second
-                ordered[k, i] = second if first < second else first
-    medians = np.empty(n)
+                ordered[k, i] = max(ordered[k - 1, i], min(ordered[k, i], points[newest, i]))
     for i in range(n):
-        medians[i] = (ordered[(count - 1) // 2, i] + ordered[count // 2, i]) / 2
+        medians[i] = (ordered[(count + 1) // 2, i] + ordered[count // 2 + 1, i]) / 2
     return medians

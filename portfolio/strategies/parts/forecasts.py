@@ -129,10 +129,12 @@ def _rebase(levels: Floats, ratios: Floats) -> None:
 
 @kernel
 def _highest(levels: Floats) -> Floats:
+    """Two rows at a time. One would compile to a masked store, which is slow on AMD processors."""
     peak = np.ones(levels.shape[1])
-    for age in range(len(levels)):
+    for age in range(1, len(levels), 2):
+        older = min(age + 1, len(levels) - 1)
         for i in range(len(peak)):
-            peak[i] = levels[age, i] if levels[age, i] > peak[i] else peak[i]
+            peak[i] = max(max(peak[i], levels[age, i]), levels[older, i])
     return peak
 
 
