@@ -28,13 +28,12 @@ def test_anticor_hands_on_weight_by_the_claims(n):
 
 @pytest.mark.parametrize("n", [7, 113, 170])
 def test_the_mixture_holds_anticor_at_each_window(n):
-    """Thin trading makes many correlations zero but for rounding, and both must round alike."""
-    random = np.random.default_rng(n)
-    relatives = (
-        random.choice([1, 1, 1, 1.25, 0.8], (40, n)) if n < 100 else random_relatives(n, 40, n)
-    )
-    alone = [final(market_of(relatives), f"anticor:window={window}") for window in range(2, 7)]
-    found = final(market_of(relatives), "anticor-mix:window=6")
+    relatives = random_relatives(n, 40, n)
+    if n < 100:  # Thin trading and cash leave correlations that are zero but for rounding.
+        relatives = np.random.default_rng(n).choice([1, 1, 1, 1.25, 0.8], (40, n))
+        relatives[:, 3] = 1.0001
+    alone = [final(market_of(relatives), f"anticor:window={window}") for window in range(2, 10)]
+    found = final(market_of(relatives), "anticor-mix:window=9")
     assert found == pytest.approx(np.mean(alone), rel=1e-12)
 
 

@@ -14,6 +14,7 @@ from portfolio.strategies.parts.forecasts import compound, window_parameter
 from portfolio.strategies.parts.tracking import Tracker, epsilon_parameter
 
 _MOST_STEPS, _TOLERANCE = 200, 1e-9
+_TINY = 1e-300  # Uncompiled, a distance of zero would raise.
 
 
 class RMR(Tracker, compiled=True):
@@ -83,7 +84,7 @@ def _spatial_median(points: Floats) -> Floats:
         for i in range(n):
             squared += force[i] ** 2
             extent += abs(force[i])
-        scale = (max(1.0 - 1.0 / math.sqrt(squared), 0.0) if on_a_point else 1.0) / total
+        scale = (1.0 - 1.0 / math.sqrt(max(squared, 1.0)) if on_a_point else 1.0) / total
         for i in range(n):
             median[i] += scale * force[i]
         if scale * extent <= _TOLERANCE * size:
@@ -137,7 +138,7 @@ def _skip_ahead(points: Floats, shares: Floats, most: int) -> int:
             shares[k], mean_gaps[k] = share, mean_gap
             squared = total * sums[k] - spread / 2
             is_sharp &= squared > 1e-7 * total * sums[k]
-            pulls[k] = 1.0 / math.sqrt(squared)
+            pulls[k] = 1.0 / math.sqrt(max(squared, _TINY))
             next_total += pulls[k]
         total = next_total
         if steps and not squared_step > 2 * (1.01 * _TOLERANCE * size) ** 2:

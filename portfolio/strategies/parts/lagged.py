@@ -14,6 +14,8 @@ from portfolio.solvers.vectors import copy_into
 _DWARFS = 1e3
 # Nearer to zero than this, a correlation may owe its sign to that error.
 _DOUBTFUL = 1e-10
+# A column that strays less than this part of its mean, as cash does, feels that mean's rounding.
+_STEADY = 1e-3
 _MOST_SLIDES = 100
 
 
@@ -93,6 +95,7 @@ def _slide(means: Floats, squares: Floats, peaks: Floats, products: Floats, logs
             peaks[side, i] = max(peaks[side, i], squares[side, i])
             lengths[side, i] = math.sqrt(peaks[side, i])
             doubts += peaks[side, i] > _DWARFS * squares[side, i]
+            doubts += 0.0 < squares[side, i] < window * (_STEADY * means[side, i]) ** 2
     for i in range(n):
         come, gone, least = gained[0, i], lost[0, i], _DOUBTFUL * lengths[0, i]
         for j in range(n):
