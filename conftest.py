@@ -1,5 +1,6 @@
 """Set-up shared by the tests and the docstring examples."""
 
+import gc
 import os
 import signal
 from pathlib import Path
@@ -22,6 +23,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A job started in the background ignores Ctrl-C, and so would the processes that tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(400_000)  # As the command does. Compiling leaves much for each collection to read.
 CLASSIC_SETS = os.environ.get("PORTFOLIO_DATA")
 
 

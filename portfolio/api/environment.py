@@ -12,7 +12,6 @@ from portfolio.arrays import Floats
 from portfolio.engine.account import floor_of
 from portfolio.engine.backtest import Backtest, Replay, prepared
 from portfolio.engine.books import open_books
-from portfolio.engine.day import CompiledDay
 from portfolio.engine.features import MarketFeatures
 from portfolio.engine.feed import from_close
 from portfolio.engine.target import OrderTerms
@@ -148,7 +147,7 @@ class Environment(gymnasium.Env[Observation, np.ndarray]):
             raise InputError(
                 f"An action needs a finite number for each of {len(self._held)} assets."
             )
-        self._held = CompiledDay(*self._books.mark_to_market(row)).held
+        _, _, self._held, *_ = self._books.mark_to_market(row)
         growth = float(self._books.account.growth[row])
         self.log_wealth += (reward := np.log(growth) if growth else -np.inf)
         self._step += 1

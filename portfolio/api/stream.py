@@ -84,7 +84,7 @@ class Stream:
             self._trading,
             self._feed.status[0],
             may_change=True,
-            date_of=lambda close: dates[close] if dates else None,
+            moments=lambda: dates,
         )._replace(features=self._rolling.features)
         self._has_relatives = False
         self._weights, self._opening, self._is_early = np.zeros(n), NONE, True
@@ -171,7 +171,7 @@ class Stream:
         is_open, event = self._timing(moment)
         close = market.read(bars[CLOSE], moment, when, *gone, are_relatives)
         if close.listing is not None and self._run is None:
-            check_start(close.listing.status[1], when)
+            check_start(close.listing.status[1], lambda: when)
         if close.listing is not None:
             self._rolling.take(close, close.listing, bars, known)
         market.keep(close)

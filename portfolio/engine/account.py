@@ -37,7 +37,7 @@ from portfolio.engine.target import (
     OrderTerms,
     write_portfolio,
 )
-from portfolio.jit import Part, allocating, in_place, inner, kernel
+from portfolio.jit import Part, allocating, in_place, inner, kernel, prefetch_row
 from portfolio.market.listing import OUTSIDE
 from portfolio.market.states import CLOSED, OPEN
 from portfolio.settings.trading import Trading
@@ -57,8 +57,7 @@ def floor_of(trading: Trading) -> float:
 class Account(Part, compiled=True):
     """`held` has each asset's share of wealth. The rest, `waiting`, earns what `cash` does.
 
-    With `lends_day`, a day's arrays are the account's own, for code that neither keeps nor changes
-    them. That spares making three each period.
+    A day's arrays are the account's own, so code that may keep or change them needs copies.
     """
 
     lends_arrays = True
@@ -72,7 +71,6 @@ class Account(Part, compiled=True):
         limits: NoLimits,
         cash: int,
         keeps_trades: bool,
-        lends_day: bool,
     ) -> None:
         rows, n = feed.relatives.shape
         self.relatives, self.status, self.events, self.deadlines = feed[:4]
@@ -92,7 +90,7 @@ class Account(Part, compiled=True):
             type(self) is Account and self.kind == PROPORTIONAL and not keeps_trades
         ) and (self.fits_decisions or not self.has_limits)
 
-        self.t, self.ratios, self.lends_day = 0, np.empty(n), lends_day
+        self.t, self.ratios, self.shown = 0, np.empty(n), np.empty(n)
         self.held, self.waiting = np.zeros(n), 1.0
         self.universe, self.tradable, self.closed = (np.full(n, k < 2) for k in range(3))
         self.universe.flags.writeable = False
@@ -113,9 +111,7 @@ class Account(Part, compiled=True):
         is_prompt = not (self.lag or self.band) and is_every_close(self.events)
         self.has_one_table = self.buys_as_decided and self.is_always_open and is_prompt
         self.weights = self.decisions if self.has_one_table else np.empty((rows + 1, n))
-        self.can_roll = self.has_one_table and lends_day
-        self.waited = np.zeros(rows + 1)
-        self.growth = np.empty(rows)
+        self.waited, self.growth = np.zeros(rows + 1), np.empty(rows)
         self.cost, self.turnover = np.zeros(rows + 1), np.zeros(rows + 1)
         self.decided = np.zeros(rows + 1, np.int64)
         self.outcomes = np.zeros(rows + 1, np.int8)
@@ -136,14 +132,14 @@ class Account(Part, compiled=True):
 
     def move_prices(self, row: int) -> None:
         """From this row's close to the next."""
-        trade.move_prices(self, row)
+        trade.move_prices(self, row, self.held)
 
 
 @kernel
 def mark_to_market(account: Account, row: int) -> DayFields:
     """Let prices move from this row's close to the next, and describe that close."""
-    held, status = account.held, account.status
-    n = len(held)
+    shown, status = account.held, account.status
+    n = len(shown)
     account.move_prices(row)
     account.t += 1
 
@@ -155,16 +151,12 @@ def mark_to_market(account: Account, row: int) -> DayFields:
     if account.events[row + 1] & RESTATED:
         _restate(account, account.events[row + 1])
 
-    ratios, shown, tradable = account.ratios, held, account.tradable
-    if not account.lends_day:
-        ratios, tradable = np.empty(n), np.empty(n, np.bool_)
-        copy_into(tradable, account.tradable)
-    if not account.lends_day or account.waiting != 0.0:
-        shown = np.empty(n)
+    if account.waiting != 0.0:
+        shown = account.shown
         account.show(shown)
-    _clip(account, row, ratios)
-    t = account.t
-    return (t, t, ratios, shown, tradable, account.universe, account.previous_universe)
+    _clip(account, row, account.ratios)
+    universes = account.universe, account.previous_universe
+    return (account.t, account.ratios, shown, account.tradable, *universes)
 
 
 @kernel
@@ -214,7 +206,7 @@ def submit(account: Account, row: int, weights: Floats, is_held_array: bool) -> 
 def roll(account: Account, row: int, weights: Floats) -> bool:
     """`submit` and then `mark_to_market`, in the day's own arrays, for an order held at once.
 
-    The account must have `can_roll`. False, with nothing done, if the close is no usual one.
+    The account must have one table. False, with nothing done, if the close is no usual one.
     """
     t, decisions = account.t, account.decisions
     if account.events[row] != SCHEDULED or not account.accept(t, weights):
@@ -223,10 +215,12 @@ def roll(account: Account, row: int, weights: Floats) -> bool:
         account.limits.fit(decisions[t], PROPORTIONAL)
     account.verdicts[t], account.outcomes[row] = ORDER, TRADED
     account.due = account.filled = account.decided[row] = t
-    trade.rebalance(account, row, decisions[t])
-    account.move_prices(row)
+    prefetch_row(account.relatives, row)
+    trade.pay_for(account, row, decisions[t])
+    trade.move_prices(account, row, decisions[t])
     account.t += 1
     _clip(account, row, account.ratios)
+    prefetch_row(decisions, t + 1)
     return True
 
 

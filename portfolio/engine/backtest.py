@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -57,18 +57,17 @@ def prepared(backtest: Backtest) -> tuple[Setup, Feed, int]:
     strategy, market, trading, events, statement = backtest
     status, opening = market.listing.status[0], schedule.opening_close(market, trading)
     check_capital(trading)
-    check_start(status, market.when(0))
+    check_start(status, lambda: market.when(0))
     check_memory([strategy], market.periods, len(market.assets), trading)
     if events is None:
         events = schedule.events_of(market, trading, opening)
-    moments = cache(lambda: market.index.to_pydatetime())  # type: ignore[attr-defined]
     setup = setup_of(
         market.assets,
         len(market.securities),
         trading,
         status,
         may_change=not market.is_always_whole,
-        date_of=lambda close: None if market.dates is None else moments()[close],
+        moments=lambda: [] if market.dates is None else np.asarray(market.dates, "M8[us]").tolist(),
     )._replace(features=MarketFeatures(market), closes=lambda: market.index)
     return setup, feed_of(market, trading, opening, events, statement), opening
 
@@ -246,8 +245,8 @@ def log_wealth_of(growth: Floats) -> Floats:
     """Log-wealth at every close: 0 at the first, and minus infinity after ruin."""
     path = np.zeros(len(growth) + 1)
     with np.errstate(divide="ignore"):
-        np.cumsum(np.log(growth), out=path[1:])
-    return path
+        np.log(growth, out=path[1:])
+    return np.add.accumulate(path, out=path)
 
 
 class Replay(Strategy, compiled=True):

@@ -1,4 +1,4 @@
-"""An account in compiled code. A strategy's loop calls it by address, as it does its limits.
+"""An account in compiled code. The loop calls it by address, as it does its limits.
 
 So a strategy is compiled once for all accounts, and an account once for all limits.
 """
@@ -22,11 +22,13 @@ from portfolio.engine.target import Limits, NoLimits, OrderTerms
 from portfolio.settings.trading import Trading
 
 _INT, _FLOATS, _FLAGS = types.int64, types.float64[::1], types.boolean[::1]
-_UNIVERSE, _WEIGHTS = _FLAGS.copy(readonly=True), _FLOATS.copy(readonly=True)
-_DAY = types.Tuple((_INT, _INT, _FLOATS, _FLOATS, _FLAGS, _UNIVERSE, _UNIVERSE))
-MARK_TO_MARKET = jit.MethodType(_DAY, (_INT,))
-SUBMIT = jit.MethodType(types.boolean, (_INT, _WEIGHTS, types.boolean))
-ROLL = jit.MethodType(types.boolean, (_INT, _WEIGHTS))
+_UNIVERSE, WEIGHTS = _FLAGS.copy(readonly=True), _FLOATS.copy(readonly=True)
+DAY = _INT, _FLOATS, _FLOATS, _FLAGS, _UNIVERSE, _UNIVERSE
+CALLS = _MARK_TO_MARKET, _SUBMIT, _ROLL = (
+    jit.MethodType(types.Tuple(DAY), (_INT,)),
+    jit.MethodType(types.boolean, (_INT, WEIGHTS, types.boolean)),
+    jit.MethodType(types.boolean, (_INT, WEIGHTS)),
+)
 _CHANGE_UNIVERSE = jit.MethodType(types.none, (_UNIVERSE,))
 _FIT = jit.MethodType(types.boolean, (_FLOATS, _INT))
 _CUT = jit.MethodType(types.boolean, (_FLOATS, _FLOATS, _FLAGS, types.float64))
@@ -69,11 +71,11 @@ class Books:
         vars(stand_in)["limits"] = calls
         self.struct = jit.pack(stand_in, [*vars(account), *METHODS])
         self.mark_to_market: Callable[[int], DayFields]
-        self.mark_to_market = jit.method_of(self.struct, mark_to_market, MARK_TO_MARKET)
+        self.mark_to_market = jit.method_of(self.struct, mark_to_market, _MARK_TO_MARKET)
         self.submit: Callable[[int, Floats, bool], bool]
-        self.submit = jit.method_of(self.struct, submit, SUBMIT)
-        self.roll: Callable[[int, Floats], bool]
-        self.roll = jit.method_of(self.struct, roll if account.can_roll else _decline, ROLL)
+        self.submit = jit.method_of(self.struct, submit, _SUBMIT)
+        rolling = jit.method_of(self.struct, roll if account.has_one_table else _decline, _ROLL)
+        self.calls = self.mark_to_market, self.submit, rolling
 
     def write_back(self) -> None:
         limits = self.account.limits
@@ -91,7 +93,6 @@ def open_books(
     trading: Trading,
     terms: OrderTerms,
     keeps_trades: bool = False,
-    lends_day: bool = False,
 ) -> Books:
     """The books of an `Account`, or of a `Brokerage` if these rules need one."""
     margin, limits = None if terms.is_unleveraged else setup.margin, NoLimits()
@@ -101,7 +102,7 @@ def open_books(
         limits = Limits(setup.limits)
     kind = brokerage.Brokerage if brokerage.is_needed(feed, trading, bool(margin)) else Account
     rates = setup.cost_rates
-    return Books(kind(feed, trading, terms, rates, limits, setup.cash, keeps_trades, lends_day))
+    return Books(kind(feed, trading, terms, rates, limits, setup.cash, keeps_trades))
 
 
 @jit.kernel
@@ -109,16 +110,16 @@ def _decline(account: Account, row: int, weights: Floats) -> bool:
     return False
 
 
-@jit.kernel
+@jit.addressed
 def _change_universe(limits: NoLimits, universe: Flags) -> None:
     limits.change_universe(universe)
 
 
-@jit.kernel
+@jit.addressed
 def _fit(limits: NoLimits, target: Floats, kind: int) -> bool:
     return limits.fit(target, kind)
 
 
-@jit.kernel
+@jit.addressed
 def _cut(limits: NoLimits, target: Floats, held: Floats, closed: Flags, wealth: float) -> bool:
     return limits.cut(target, held, closed, wealth)

@@ -24,8 +24,8 @@ class CompiledDay(NamedTuple):
     previous_universe: Flags
 
 
-DayFields = tuple[int, int, Floats, Floats, Flags, Flags, Flags]
-"""Those of a `CompiledDay`. A plain tuple passes to Python in half the time."""
+DayFields = tuple[int, Floats, Floats, Flags, Flags, Flags]
+"""Those of a `CompiledDay`, as the account gives them: `close` is `t`."""
 
 
 class Bars:
@@ -100,7 +100,7 @@ class Day(Bars):
     universe: Flags
     previous_universe: Flags
     _moment: datetime | None = field(repr=False)
-    _past: list[Floats] = field(repr=False)
+    _past: bytearray = field(repr=False)
     _features: Features = field(repr=False)
     assets: tuple[str, ...] = field(repr=False)
 
@@ -156,5 +156,7 @@ class Day(Bars):
         if periods < 1:
             raise InputError(f"A window needs at least 1 period, not {periods}")
         if name == "ratios":
-            return np.array(self._past[max(0, self.t - periods) : self.t])
+            n = len(self.assets)
+            rows = self._past[8 * n * max(0, self.t - periods) : 8 * n * self.t]
+            return np.frombuffer(rows).reshape(-1, n)
         return self._features.rows(name, self.close + 1 - min(periods, self.t), self.close + 1)

@@ -1,10 +1,5 @@
 """Bars, features and windows for compiled classes. One that reads none is given no such day."""
 
-from collections.abc import Iterator
-from dis import get_instructions
-from functools import lru_cache
-from itertools import pairwise
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -22,25 +17,7 @@ _BY_NAME = frozenset({"feature", "window"})
 
 def extras_read_by(strategy: Part) -> set[str]:
     """Which of `FullDay`'s own attributes its author's code may read."""
-    codes = (function.__code__ for function in jit.users_functions(strategy, "update"))
-    return {name for code in codes for name in _read_from_others(code)} & {*BARS, *_BY_NAME}
-
-
-@lru_cache(maxsize=1024)
-def _read_from_others(code: CodeType) -> frozenset[str]:
-    """The attributes that it takes from anything but `self`."""
-    found = {
-        step.argval
-        for before, step in pairwise(get_instructions(code))
-        if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and _last(before.argval) != "self"
-    }
-    nested: Iterator[CodeType] = (one for one in code.co_consts if isinstance(one, CodeType))
-    return frozenset(found.union(*map(_read_from_others, nested)))
-
-
-def _last(loaded: object) -> object:
-    """One instruction may load two variables."""
-    return loaded[-1] if isinstance(loaded, tuple) and loaded else loaded
+    return jit.read_by_users(strategy, "update") & {*BARS, *_BY_NAME}
 
 
 class FullDay(Bars, Part, compiled=True):

@@ -100,19 +100,31 @@ class Interpreted(Part):
     """Gives a strategy that runs in Python the full `Day`, and accepts weights in any form."""
 
     def __init__(self, strategy: Strategy, read: WeightsReader, setup: Setup) -> None:
-        self.strategy, self._read, self._date_of = strategy, read, setup.date_of
+        self.strategy, self._read, self._moments = strategy, read, setup.moments()
         self._features, self._assets = setup.features, setup.assets
         self._lent = setup.features.for_days()
-        self._past: list[Floats] = []
+        self._past = bytearray()
 
     def update(self, day: CompiledDay) -> Floats:
-        ratios, held, tradable, close = day.ratios, day.held, day.tradable, day.close
-        universe, before, past = day.universe, day.previous_universe, self._past
-        moment, lent, assets = self._date_of(close), self._lent, self._assets
-        past.append(ratios.copy())
-        weights = self.strategy.update(
-            Day(day.t, close, ratios, held, tradable, universe, before, moment, past, lent, assets)
-        )
+        universes = day.universe, day.previous_universe
+        return self.ask(day.t, day.close, day.ratios, day.held, day.tradable, *universes)
+
+    def ask(
+        self,
+        t: int,
+        close: int,
+        ratios: Floats,
+        held: Floats,
+        tradable: Flags,
+        now: Flags,
+        before: Flags,
+    ) -> Floats:
+        """`update`, given the day's fields."""
+        past, lent, assets = self._past, self._lent, self._assets
+        past += ratios.tobytes()
+        moment = self._moments[close] if self._moments else None
+        day = Day(t, close, ratios, held, tradable, now, before, moment, past, lent, assets)
+        weights = self.strategy.update(day)
         if type(weights) is np.ndarray and weights.dtype is _FLOAT and weights.ndim == 1:
             return weights
         return self._read(weights)

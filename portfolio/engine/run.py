@@ -1,49 +1,22 @@
-"""A strategy and its account, joined by the one loop. Python runs that, or numba does."""
+"""A strategy and its account, from the first close to the last."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numba
-import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from portfolio import jit, memory
 from portfolio.arrays import Floats
-from portfolio.engine import faults, players
+from portfolio.engine import faults, loop, players
 from portfolio.engine.account import periods_played
-from portfolio.engine.books import MARK_TO_MARKET, ROLL, SUBMIT, open_books
+from portfolio.engine.books import open_books
 from portfolio.engine.corners import Corners, OnCorners, scales_of
-from portfolio.engine.day import CompiledDay, DayFields
 from portfolio.engine.feed import Feed
-from portfolio.engine.players import Player
 from portfolio.engine.setup import Setup
 from portfolio.engine.strategy import Strategy, is_built_in
 from portfolio.engine.weights import WeightsReader
 from portfolio.errors import InputError, counted
 from portfolio.settings.trading import Trading
-
-
-def play(
-    strategy: Player,
-    mark_to_market: Callable[[int], DayFields],
-    submit: Callable[[int, Floats, bool], bool],
-    roll: Callable[[int, Floats], bool],
-    can_roll: bool,
-    first: int,
-    stop: int,
-) -> Floats | None:
-    """Play rows `first` to `stop`. Ends early, and returns them, on weights that are invalid."""
-    day = CompiledDay(*mark_to_market(first))
-    for row in range(first + 1, stop + 1):
-        asked = strategy.update(day)
-        weights, is_held = np.ascontiguousarray(np.asarray(asked, np.float64)), asked is day.held
-        if can_roll and row < stop and not is_held and roll(row, weights):
-            day = CompiledDay(row + 1, row + 1, day[2], day[3], day[4], day[5], day[6])
-        elif not submit(row, weights, is_held):
-            return weights
-        elif row < stop:
-            day = CompiledDay(*mark_to_market(row))
-    return None
 
 
 def state_size(strategy: Strategy, periods: int, n: int, trading: Trading) -> float:
@@ -61,11 +34,8 @@ def check_memory(strategies: Sequence[Strategy], periods: int, n: int, trading: 
 
 
 def compile_ahead(strategy: Strategy, setup: Setup) -> None:
-    """Compile its loop, which needs no account."""
-    struct = jit.pack(players.start(strategy, setup).player, ["update"])
-    loop: Any = jit.bind(play, struct)
-    account = MARK_TO_MARKET, SUBMIT, ROLL, numba.boolean
-    loop.compile((numba.typeof(struct), *account, numba.int64, numba.int64))
+    """Compile a built-in strategy, which needs no account."""
+    loop.compiled_decider(jit.pack(players.start(strategy, setup).player, ["update"]), True)
 
 
 class Run:
@@ -98,7 +68,7 @@ class Run:
                 self.is_compiled = setup.may_compile and jit.can_compile(player)
                 is_ours = self.is_compiled and all(map(is_built_in, jit.parts_in(player)))
                 self.may_never_end = self.is_compiled and not is_ours
-                self._books = open_books(setup, feed, trading, terms, keeps_trades, is_ours)
+                self._books = open_books(setup, feed, trading, terms, keeps_trades)
                 self.account = self._books.account
                 if not self._books.submit(0, weights, False):
                     raise WeightsReader(self._assets).fault_in(weights, margin)
@@ -114,9 +84,7 @@ class Run:
             if self._loop is None:
                 with jit.announcing(self._strategy.name):
                     self._loop = self._make_loop()
-                    refused = self._play_rows(self._loop, first, stop)
-            else:
-                refused = self._play_rows(self._loop, first, stop)
+            refused = self._loop(first, stop)
             if refused is not None:
                 raise WeightsReader(self._assets).fault_in(refused, self._margin)
         except Exception as error:
@@ -126,16 +94,11 @@ class Run:
                 raise faults.compilation_failure(self._strategy, error) from None
             raise faults.failure(self._strategy, error, f"on {self._when(played)}") from error
 
-    def _make_loop(self) -> Callable[..., Any]:
+    def _make_loop(self) -> Callable[[int, int], Floats | None]:
         if not self.is_compiled:
-            return play
+            return loop.python_loop(self._player, self._books)
         self._packed = jit.pack(self._player, ["update"])
-        return jit.bind(play, self._packed)
-
-    def _play_rows(self, loop: Callable[..., Any], first: int, stop: int) -> Any:
-        books = self._books
-        account = books.mark_to_market, books.submit, books.roll, self.account.can_roll
-        return loop(self._packed, *account, first, stop)
+        return loop.compiled_loop(self._packed, not self.may_never_end, self._books)
 
     def state(self) -> Strategy:
         """The run's own copy of the strategy, as it stands now."""

@@ -1,6 +1,6 @@
 """What a run needs before its first close, alike for a backtest and a stream."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -33,7 +33,8 @@ class Setup(NamedTuple):
     """The universe at close 0."""
     may_change: bool
     """False if the universe is every asset, throughout."""
-    date_of: Callable[[int], datetime | None]
+    moments: Callable[[], Sequence[datetime]]
+    """Each close's date, or none if the data is undated. A stream's list grows."""
     may_compile: bool = True
     features: Features = Features()
     closes: Callable[[], pd.Index] | None = None
@@ -62,7 +63,7 @@ def setup_of(
     trading: Trading,
     status: Codes,
     may_change: bool,
-    date_of: Callable[[int], datetime | None],
+    moments: Callable[[], Sequence[datetime]],
 ) -> Setup:
     """`assets` are that many `securities`, and then any cash. `status` is that of close 0."""
     limits = limits_of(trading, assets, securities)
@@ -73,13 +74,13 @@ def setup_of(
         limits=limits,
         universe=status != OUTSIDE,
         may_change=may_change,
-        date_of=date_of,
+        moments=moments,
         margin=margin_of(trading, len(assets), securities, limits),
     )
 
 
-def check_start(status: Codes, when: str) -> None:
-    if (status == OUTSIDE).all():
+def check_start(status: Codes, when: Callable[[], str]) -> None:
+    if status.min() == OUTSIDE:
         raise InputError(
-            f"No asset is above zero on {when}, so there is nothing to buy. Start later."
+            f"No asset is above zero on {when()}, so there is nothing to buy. Start later."
         )

@@ -95,6 +95,7 @@ class Strategy(Part):
     """
 
     __signature__ = _Signature()
+    _always_packed = "update", "change_universe"
     name: ClassVar[str] = "strategy"
     parameters: ClassVar[dict[str, Parameter]] = {}
     restarts_with_universe: ClassVar[bool] = False
@@ -148,9 +149,10 @@ class Strategy(Part):
                     f"{self.name} needs a value for {key}: {parameter.rule}. Every annotated "
                     "field is a parameter, so create state in start() without one."
                 )
-            _ = parameter.usual  # A faulty default is named, whether it is used or not.
-            value = values.get(key, parameter.default)
-            setattr(self, key, parameter.accept(value, f"{self.name}: {key}"))
+            value = parameter.usual  # A faulty default is named, whether it is used or not.
+            if key in values:
+                value = parameter.accept(values[key], f"{self.name}: {key}")
+            setattr(self, key, value)
 
     @classmethod
     def _options_in(cls, text: str, within: str) -> dict[str, str]:
@@ -290,10 +292,14 @@ class Strategy(Part):
 
     def fresh(self, setup: Setup, columns: Ints | None = None) -> Self:
         """A copy for one run, among all the assets or some, so that no run sees another's state."""
+        assets = (
+            setup.assets if columns is None else map(setup.assets.__getitem__, columns.tolist())
+        )
         columns = np.arange(len(setup.assets)) if columns is None else columns
         copy = deepcopy(self)
-        vars(copy).update({key: deepcopy(getattr(self, key)) for key in self.parameters})
-        vars(copy)["assets"] = [setup.assets[at] for at in columns.tolist()]
+        for key in self.parameters.keys() - vars(copy).keys():
+            vars(copy)[key] = deepcopy(getattr(self, key))
+        vars(copy)["assets"] = list(assets)
         vars(copy)["allowed"] = (
             setup.margin.region() if setup.margin else region_of(setup.limits, columns)
         )
@@ -310,15 +316,19 @@ class Strategy(Part):
 
 def _changes_in(strategy: Strategy) -> dict[str, str]:
     """The `repr` of each parameter that differs from its default."""
-    texts = {key: repr(getattr(strategy, key)) for key in strategy.parameters}
-    return {k: text for k, text in texts.items() if text != repr(strategy.parameters[k].usual)}
+    return {
+        key: text
+        for key, parameter in strategy.parameters.items()
+        if (value := getattr(strategy, key)) is not parameter.usual
+        and (text := repr(value)) != repr(parameter.usual)
+    }
 
 
 def is_built_in(part: Part) -> bool:
     """Whether all its code is this package's. A subclass may still change names and defaults."""
     return not getattr(part, "has_users_part", False) and not any(
         isinstance(member, _CODE) and not name.startswith("__annotate")
-        for cls in type(part).__mro__
+        for cls in type(part).__mro__[:-1]
         if not cls.__module__.startswith("portfolio.")
         for name, member in vars(cls).items()
     )

@@ -14,32 +14,40 @@ if TYPE_CHECKING:
 
 
 @inner
-def move_prices(account: "Account", row: int) -> None:
+def move_prices(account: "Account", row: int, start: Floats) -> None:
+    """From holding `start`, which is `held` unless an order has only been paid for."""
     held, relatives = account.held, account.relatives
     interest = 1.0 if account.cash == NONE else relatives[row, account.cash]
     growth = account.waiting * interest
     for i in range(len(held)):
-        growth += held[i] * relatives[row, i]
+        growth += start[i] * relatives[row, i]
     account.growth[row] = growth * (1.0 - account.cost[row])
     if growth > 0.0:
         scale = 1.0 / growth
         for i in range(len(held)):
-            held[i] *= relatives[row, i] * scale
+            held[i] = start[i] * (relatives[row, i] * scale)
         account.waiting *= interest * scale
+    else:
+        copy_into(held, start)
 
 
 @inner
-def rebalance(account: "Account", row: int, order: Floats) -> None:
+def pay_for(account: "Account", row: int, order: Floats) -> None:
     """The usual trade: the order is a whole portfolio and all is open, so it is what is held."""
     held, wealth, traded = account.held, 1.0, 0.0
     if account.has_costs:
         wealth = solve(1.0, 1.0, order, held, None, account.rates, None)
     for i in range(len(held) - (account.cash != NONE)):
         traded += abs(wealth * order[i] - held[i])
-    copy_into(held, order)
     account.cost[row], account.turnover[row], account.waiting = 1.0 - wealth, traded, 0.0
+
+
+@inner
+def rebalance(account: "Account", row: int, order: Floats) -> None:
+    pay_for(account, row, order)
+    copy_into(account.held, order)
     if not account.has_one_table:
-        record_holdings(account, row, held, 0.0)
+        record_holdings(account, row, order, 0.0)
 
 
 @inner

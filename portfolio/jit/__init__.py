@@ -1,20 +1,21 @@
 """Running ordinary functions and classes under numba, with a disk cache that is never stale."""
 
-from portfolio.jit.bridge import bind, pack, users_functions
-from portfolio.jit.kernel import allocating, in_place, inner, kernel
+from portfolio.jit.bridge import pack, read_by_users
+from portfolio.jit.kernel import addressed, allocating, in_place, inner, kernel
 from portfolio.jit.methods import MethodType, method_of
 from portfolio.jit.misses import announcing, before_compiling
 from portfolio.jit.parts import Part, Template, can_compile, parts_in
+from portfolio.jit.prefetching import prefetch_row
 from portfolio.jit.reading import write_back
 
 __all__ = [
     "MethodType",
     "Part",
     "Template",
+    "addressed",
     "allocating",
     "announcing",
     "before_compiling",
-    "bind",
     "can_compile",
     "in_place",
     "inner",
@@ -22,6 +23,7 @@ __all__ = [
     "method_of",
     "pack",
     "parts_in",
-    "users_functions",
+    "prefetch_row",
+    "read_by_users",
     "write_back",
 ]

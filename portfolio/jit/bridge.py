@@ -1,7 +1,7 @@
 """Runs an ordinary Python object's methods as machine code.
 
-`pack` moves an object's attributes into a numba struct, and `bind` compiles a function for
-that struct. Inside it, `struct.method(...)` compiles the Python class's own method. The struct
+`pack` moves an object's attributes into a numba struct, which any kernel can take. Inside
+one, `struct.method(...)` compiles the Python class's own method. The struct
 keeps the state from call to call; arrays are shared with the object, numbers are copied.
 
 The struct's type is named by a digest of the class's code and field types. That name is all
@@ -9,10 +9,9 @@ numba needs to cache the result on disk, which it cannot do for a jitclass or fo
 passed as an argument.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from threading import Lock
-from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -22,9 +21,8 @@ from numba.core import errors, types
 from portfolio.jit import misses, versions
 from portfolio.jit.builders import constructor, spawner
 from portfolio.jit.bytecode import digest
-from portfolio.jit.dependencies import Dependencies
-from portfolio.jit.kernel import INNER_OPTIONS, Function, compile_cached
-from portfolio.jit.origins import is_ours
+from portfolio.jit.classes import ClassCode, class_code, members_of
+from portfolio.jit.kernel import INNER_OPTIONS, compile_cached
 from portfolio.jit.parts import Part, Template, is_list_of_parts, parts_in
 from portfolio.jit.snapshot import Snapshot
 from portfolio.jit.structs import Fields, Member, code_of, define
@@ -36,10 +34,8 @@ _METHOD_OPTIONS = {**INNER_OPTIONS, "boundscheck": True, "_nrt": True}
 _LENDERS_OPTIONS = {**INNER_OPTIONS, "_nrt": False}
 _STORABLE = (bool, int, float, complex, str, tuple, np.generic, np.ndarray, np.random.Generator)
 _NUMBER_TYPES: dict[type, Any] = {type(number): numba.typeof(number) for number in (True, 0, 0.0)}
-_OURS = "portfolio."
-_MEMBERS = (FunctionType, property)
 _struct_types: dict[str, Any] = {}
-_array_types: dict[object, Any] = {}
+_plain_types: dict[object, Any] = {}
 _own_packings: dict[object, "_Packing"] = {}
 _defining = Lock()
 
@@ -54,19 +50,9 @@ def pack(part: Packed, uses: Iterable[str]) -> Packed:
     return cast(Packed, _build(_packing_of(part, uses).lay_out(part, {}), {}))
 
 
-def users_functions(part: Part, method: str) -> list[FunctionType]:
-    """Those of the functions that this method reaches which are not this package's."""
-    return _packing_of(part, [method]).users_functions
-
-
-def bind(function: Function, struct: Part) -> Function:
-    """`function`, compiled and cached for the class that `struct` was packed from."""
-    return cast(Function, _bound(function, numba.typeof(struct).name))
-
-
-@cache
-def _bound(function: Callable[..., Any], tag: str) -> Callable[..., Any]:
-    return compile_cached(function)
+def read_by_users(part: Part, method: str) -> set[str]:
+    """The attributes that users' code takes from anything but `self`, when this method runs."""
+    return {name for code in _packing_of(part, [method]).codes.values() for name in code.by_users}
 
 
 class _Layout(NamedTuple):
@@ -79,47 +65,41 @@ class _Layout(NamedTuple):
 
 def _packing_of(root: Part, uses: Iterable[str]) -> "_Packing":
     """Users' code is looked at afresh for every run, since its constants may have changed."""
-    members = {cls: _members(cls) for cls in dict.fromkeys(map(type, parts_in(root)))}
+    members = {cls: members_of(cls) for cls in dict.fromkeys(map(type, parts_in(root)))}
     uses = tuple(uses)
     key = (uses, *((cls, *found.values()) for cls, found in members.items()))
     if (packing := _own_packings.get(key)) is None:
         packing = _Packing(members, uses)
-        if not packing.users_functions and all(cls.__module__.startswith(_OURS) for cls in members):
+        if all(code.is_ours for code in packing.codes.values()):
             _own_packings[key] = packing
     return packing
 
 
 class _Packing:
-    """Finds what the methods of some classes reach, and from that the type of each struct."""
+    """Finds what some classes use of each other, and from that the type of each struct."""
 
-    def __init__(self, members: dict[type, dict[str, Member]], uses: Iterable[str]) -> None:
-        self.reached = reached = Dependencies()
-        names = set(uses)
-        waiting = [named for found in members.values() for named in found.items()]
-        while called := [member for name, member in waiting if name in names]:
-            waiting = [named for named in waiting if named[0] not in names]
-            for member in called:
-                reached.add_function(code_of(member))
-            names.update(reached.attributes, *map(versions.attributes_of, reached.kernels))
-        reached.add_library_extensions()
-        self.users_functions = [f for f in reached.functions if not is_ours(f.__code__.co_filename)]
-        self._names, self._version = sorted(names), versions.version_of(reached)
-        self._members = {
-            cls: {name: member for name, member in found.items() if name in names}
-            for cls, found in members.items()
-        }
+    def __init__(self, members: dict[type[Part], dict[str, Member]], uses: Iterable[str]) -> None:
+        self.codes: dict[type[Part], ClassCode] = {}
+        shared, size = set(uses), -1
+        while size < (size := len(shared)):
+            for cls, found in members.items():
+                if cls not in self.codes or shared & found.keys() - self.codes[cls].members.keys():
+                    self.codes[cls] = class_code(cls, found, shared)
+                    shared |= self.codes[cls].others
+        self._names = {cls: sorted(shared | code.own) for cls, code in self.codes.items()}
         self._known: dict[object, tuple[Any, list[Any]]] = {}
 
     def lay_out(self, part: Part, laid_out: dict[int, _Layout]) -> _Layout:
         if id(part) in laid_out:
             return laid_out[id(part)]
+        code = self.codes[type(part)]
         members = {
             name: member
-            for name, member in self._members[type(part)].items()
+            for name, member in code.members.items()
             if name not in vars(part) or isinstance(member, property)
         }
         values, names, kinds = [], [], []
-        for name in self._names:
+        for name in self._names[type(part)]:
             if (value := None if name in members else getattr(part, name, None)) is None:
                 continue
             if (kind := _plain_type(value)) is None:
@@ -132,7 +112,7 @@ class _Packing:
         key = (type(part), *members, *names, *map(id, kinds))
         if key not in self._known or isinstance(part, Template):
             fields = tuple(zip(names, kinds, strict=True))
-            self._known[key] = self._struct_type(part, members, fields), kinds
+            self._known[key] = _struct_type(part, code, members, fields), kinds
         layout = laid_out[id(part)] = _Layout(self._known[key][0], values, part.lends_arrays)
         return layout
 
@@ -149,31 +129,32 @@ class _Packing:
             return value, own
         return value, _type_of(value) if isinstance(value, _STORABLE) else None
 
-    def _struct_type(self, part: Part, members: dict[str, Member], fields: Fields) -> Any:
-        numbers = self.reached.functions
-        facts: list[object] = [self._version.digest, part.lends_arrays]
-        facts += [(name, type(m) is property, numbers[code_of(m)]) for name, m in members.items()]
-        obstacle = self._version.obstacle
-        for name, numba_type in fields:
-            version = versions.version_of_type(numba_type, f"self.{name}")
-            facts.append(name + version.digest)
-            obstacle = obstacle or version.obstacle
-        generated = {}
-        if isinstance(part, Template) and "spawn" in members:
-            generated["spawn"], source = spawner(part.original, dict(fields)["original"])
-            facts.append(source)
-        tag = f"State_{digest(facts)}"
-        with _defining:
-            if tag not in _struct_types:
-                snapshot = Snapshot(self.reached, tag, _METHOD_OPTIONS)
-                copies = {name: _copy(member, snapshot) for name, member in members.items()}
-                prepare = snapshot.compile_declared
-                options = _LENDERS_OPTIONS if part.lends_arrays else _METHOD_OPTIONS
-                kind = define(tag, obstacle, copies | generated, options, prepare)
-                _struct_types[tag] = kind(fields)
-                if obstacle:  # Said now, since a struct inside may be built first, and be saved.
-                    misses.report(misses.because_of(obstacle))
-        return _struct_types[tag]
+
+def _struct_type(part: Part, code: ClassCode, members: dict[str, Member], fields: Fields) -> Any:
+    """It does not depend on what holds the part, so its methods are compiled once for all."""
+    numbers = code.reached.functions
+    facts: list[object] = [code.version.digest, part.lends_arrays]
+    facts += [(name, type(m) is property, numbers[code_of(m)]) for name, m in members.items()]
+    obstacle = code.version.obstacle
+    for name, numba_type in fields:
+        version = versions.version_of_type(numba_type, f"self.{name}")
+        facts.append(name + version.digest)
+        obstacle = obstacle or version.obstacle
+    generated = {}
+    if isinstance(part, Template) and "spawn" in members:
+        generated["spawn"], source = spawner(part.original, dict(fields)["original"])
+        facts.append(source)
+    tag = f"State_{digest(facts)}"
+    with _defining:
+        if tag not in _struct_types:
+            snapshot = Snapshot(code.reached, tag, _METHOD_OPTIONS)
+            copies = {name: _copy(member, snapshot) for name, member in members.items()}
+            options = _LENDERS_OPTIONS if part.lends_arrays else _METHOD_OPTIONS
+            kind = define(tag, obstacle, copies | generated, options, snapshot.compile_declared)
+            _struct_types[tag] = kind(fields)
+            if obstacle:  # Said now, since a struct inside may be built first, and be saved.
+                misses.report(misses.because_of(obstacle))
+    return _struct_types[tag]
 
 
 def _build(layout: _Layout, built: dict[int, Any]) -> Any:
@@ -200,28 +181,26 @@ def _constructor(struct_type: Any, borrows: bool, *list_lengths: int) -> Any:
     return compiled.compile(arguments)
 
 
-def _members(cls: type) -> dict[str, Member]:
-    """A class's methods and properties, inherited ones included."""
-    contents: dict[str, Any] = {}
-    for base in cls.__mro__[-2::-1]:
-        contents |= vars(base)
-    return {name: value for name, value in contents.items() if isinstance(value, _MEMBERS)}
-
-
 def _copy(member: Member, snapshot: Snapshot) -> Member:
     copy = snapshot.method(code_of(member))
     return property(copy) if isinstance(member, property) else copy
 
 
 def _plain_type(value: Any) -> Any:
-    """That of an array or a small number, which numba is slow to find. Otherwise None."""
-    kind = type(value)
-    if kind is np.ndarray:
-        key = value.dtype, value.ndim, value.flags.num
-        if (found := _array_types.get(key)) is None:
-            found = _array_types[key] = _type_of(value)
-        return found
-    return None if kind is int and abs(value) >= 2**31 else _NUMBER_TYPES.get(kind)
+    """That of an array, a small number or a tuple of them, which numba is slow to find."""
+    if (kind := type(value)) is np.ndarray:
+        key: object = value.dtype, value.ndim, value.flags.num
+    elif kind in _NUMBER_TYPES:
+        return None if kind is int and abs(value) >= 2**31 else _NUMBER_TYPES[kind]
+    elif isinstance(value, tuple) and id(None) not in (
+        items := [id(_plain_type(v)) for v in value]
+    ):
+        key = kind, *items
+    else:
+        return None
+    if (found := _plain_types.get(key)) is None:
+        found = _plain_types[key] = _type_of(value)
+    return found
 
 
 def _type_of(value: object) -> Any:

@@ -13,13 +13,22 @@ _GLOBAL, _EXTENDED = opmap["LOAD_GLOBAL"], opmap["EXTENDED_ARG"]
 # For each instruction that reads an attribute, how many low bits of its argument are flags.
 _READS = {opmap["LOAD_ATTR"]: int(version_info >= (3, 12)), opmap.get("LOAD_METHOD"): 0}
 _STORE = opmap["STORE_ATTR"]
+# For each instruction that ends by loading a variable, the bits of its argument that say which.
+_LOADS = {
+    code: 15 if name.count("FAST") > 1 else -1
+    for name, code in opmap.items()
+    if name.endswith(("LOAD_FAST", "LOAD_FAST_BORROW"))
+}
 
 
 class Summary(NamedTuple):
     digest: str
     paths: tuple[tuple[str, ...], ...]
     """Each global that is read, and the attributes taken from it: `np`, `linalg`, `norm`."""
-    attributes: frozenset[str]
+    own: frozenset[str]
+    """The attributes that it takes from its first argument, or sets there."""
+    others: frozenset[str]
+    """The same for anything else."""
 
 
 def digest(facts: object) -> str:
@@ -31,8 +40,10 @@ def digest(facts: object) -> str:
 def summarise(code: CodeType) -> Summary:
     """Covers the functions nested in `code` too. Lines may move without changing the digest."""
     paths: list[list[str]] = []
-    attributes: set[str] = set()
+    own: set[str] = set()
+    others: set[str] = set()
     path: list[str] = []
+    attributes = others
     for operation, argument in _instructions(code):
         if operation == _GLOBAL:
             paths.append(path := [code.co_names[argument >> 1]])
@@ -43,13 +54,14 @@ def summarise(code: CodeType) -> Summary:
             path = []
             if operation == _STORE:
                 attributes.add(code.co_names[argument])
+        attributes = own if operation in _LOADS and not argument & _LOADS[operation] else others
     found = dict.fromkeys(map(tuple, paths))
     constants: list[object] = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             nested = summarise(constant)
             found |= dict.fromkeys(nested.paths)
-            attributes |= nested.attributes
+            others |= nested.own | nested.others
             constants.append([nested.digest])
         else:
             is_set = isinstance(constant, frozenset)
@@ -58,7 +70,7 @@ def summarise(code: CodeType) -> Summary:
     arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, starred
     names = code.co_name, code.co_names, code.co_varnames, code.co_freevars
     facts = code.co_code, code.co_exceptiontable, arguments, names, constants
-    return Summary(digest(facts), tuple(found), frozenset(attributes))
+    return Summary(digest(facts), tuple(found), frozenset(own), frozenset(others))
 
 
 def _instructions(code: CodeType) -> Iterator[tuple[int, int]]:

@@ -7,10 +7,11 @@ number for a different entry. It also fails the compilation if it cannot save.
 
 import pickle
 from contextlib import suppress
-from functools import cached_property
+from functools import cache
 from pathlib import Path
+from time import time
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba.core import caching, serialize, sigutils
 
@@ -20,6 +21,59 @@ from portfolio.jit import linking, misses, versions
 from portfolio.jit.bytecode import digest
 from portfolio.jit.dependencies import Kernel
 from portfolio.jit.entries import Entry
+from portfolio.jit.origins import TOOLCHAIN
+
+_STAMP = TOOLCHAIN[:8]
+# Another version of the package or of numba may share the folder, so its entries last a while.
+_OTHERS_LAST_SECONDS = 30 * 24 * 3600
+_in_memory: dict[str, Any] = {}
+
+
+class Slot(NamedTuple):
+    """The place of one function's code, for one list of argument types."""
+
+    name: str
+    obstacle: str | None
+
+    @classmethod
+    def of(cls, name: str, version: versions.Version, context: Any) -> "Slot":
+        entry = digest((version.digest, context.codegen().magic_tuple()))
+        return cls(f"{name.strip('<>')}.{entry}.{_STAMP}.nbc", version.obstacle)
+
+    def load(self, context: Any) -> Any:
+        """None if there is nothing in it."""
+        if self.name not in _in_memory and _storage() and not self.obstacle:
+            with suppress(Exception):  # It is absent or damaged, or names a class that is gone.
+                callees, size, saved = pickle.loads((_folder() / self.name).read_bytes())
+                for callee in callees:
+                    callee.link_to(Slot(callee.slot, None).load(context))
+                code = saved.load(_storage(), context)
+                code.library.size, code.library.is_emitted = size, True
+                context.insert_user_function(code.entry_point, code.fndesc, [code.library])
+                self.keep(code)
+        return _in_memory.get(self.name)
+
+    def keep(self, code: Any) -> None:
+        """For this process."""
+        _in_memory[self.name] = code
+        linking.note(self.name, code)
+
+    def save(self, code: Any) -> None:
+        if not self.unsaved_because() and _storage().check_cachable(code):
+            with suppress(OSError, InputError, pickle.PicklingError):
+                size = linking.size_of(code.library)
+                entry = serialize.dumps((linking.callees_of(code), size, Entry.of(code)))
+                _storage().locator.ensure_cache_path()
+                with output.replacing(_folder() / self.name) as draft:
+                    draft.write_bytes(entry)
+                _prune()
+
+    def unsaved_because(self) -> str | None:
+        if changed := versions.changed_kernel():
+            return f"{changed} was changed while running"
+        if self.obstacle:
+            return misses.because_of(self.obstacle)
+        return None if _storage() else "no cache folder is writable"
 
 
 class Cache(caching.NullCache):  # type: ignore[misc]
@@ -28,52 +82,39 @@ class Cache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, kernel: Kernel, compiled: FunctionType) -> None:
         self._kernel, self._compiled = kernel, compiled
 
-    @cached_property
-    def _storage(self) -> Any:
-        """numba's choice of folder, and its format. None if no folder is writable."""
-        with suppress(RuntimeError):
-            return caching.CompileResultCacheImpl(self._kernel.function)
-        return None
-
     def load_overload(self, signature: Any, context: Any) -> Any:
-        version = self._version(signature)
-        if self._storage and not version.obstacle:
-            with suppress(Exception):  # It is absent or damaged, or names a class that is gone.
-                entry = self._path(version, context).read_bytes()
-                callees, saved = pickle.loads(entry)
-                for callee in callees:
-                    callee.load()
-                code = saved.load(self._storage, context)
-                linking.note(self._kernel.function, code, len(entry))
-                return code
-        # The linker takes functions with the same name to be the same.
-        self._compiled.__qualname__ = f"{self._kernel.function.__qualname__}_{version.digest}"
-        misses.report(self._unsaved_because(version))
-        return None
+        slot = self._slot(signature, context)
+        if (code := slot.load(context)) is None:
+            # The linker takes functions with the same name to be the same.
+            self._compiled.__qualname__ = f"{self._kernel.function.__qualname__}_{digest(slot)}"
+            misses.report(slot.unsaved_because())
+        return code
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        version = self._version(signature)
-        if not self._unsaved_because(version) and self._storage.check_cachable(result):
-            with suppress(OSError, InputError, pickle.PicklingError):
-                entry = serialize.dumps((linking.callees_of(result), Entry.of(result)))
-                linking.note(self._kernel.function, result, len(entry))
-                self._storage.locator.ensure_cache_path()
-                with output.replacing(self._path(version, result.target_context)) as draft:
-                    draft.write_bytes(entry)
+    def save_overload(self, signature: Any, code: Any) -> None:
+        slot = self._slot(signature, code.target_context)
+        slot.keep(code)
+        slot.save(code)
 
-    def _version(self, signature: Any) -> versions.Version:
+    def _slot(self, signature: Any, context: Any) -> Slot:
         arguments, _ = sigutils.normalize_signature(signature)
-        types = (versions.version_of_type(argument, str(argument)) for argument in arguments)
-        return versions.combined(versions.version_of_kernel(self._kernel), *types)
+        version = versions.version_of_call(versions.version_of_kernel(self._kernel), arguments)
+        return Slot.of(self._kernel.function.__name__, version, context)
 
-    def _unsaved_because(self, version: versions.Version) -> str | None:
-        if changed := versions.changed_kernel():
-            return f"{changed} was changed while running"
-        if version.obstacle:
-            return misses.because_of(version.obstacle)
-        return None if self._storage else "no cache folder is writable"
 
-    def _path(self, version: versions.Version, context: Any) -> Path:
-        entry = digest((version.digest, context.codegen().magic_tuple()))
-        name = self._kernel.function.__name__.strip("<>")
-        return Path(self._storage.locator.get_cache_path(), f"{name}.{entry}.nbc")
+@cache
+def _storage() -> Any:
+    """numba's choice of folder for this file, and its format. None if no folder is writable."""
+    with suppress(RuntimeError):
+        return caching.CompileResultCacheImpl(_folder)
+    return None
+
+
+def _folder() -> Path:
+    return Path(_storage().locator.get_cache_path())
+
+
+@cache
+def _prune() -> None:
+    for entry in _folder().glob("*.nbc"):
+        if _STAMP not in entry.name and entry.stat().st_mtime < time() - _OTHERS_LAST_SECONDS:
+            entry.unlink()

@@ -70,7 +70,7 @@ class Dependencies:
             return self.functions[function]
         number = self.functions[function] = len(self.functions)
         summary = summarise(function.__code__)
-        self.attributes |= summary.attributes
+        self.attributes |= summary.own | summary.others
         facts: list[object] = [number, summary.digest]
         for path in summary.paths:
             facts.append(self._path(function, path))

@@ -61,6 +61,11 @@ def in_place(function: Function) -> Function:
     return compile_cached(function, fastmath=_REGROUPED_SUMS, _nrt=False)
 
 
+def addressed(function: Function) -> Function:
+    """For `method_of`, where only compiled code will call it. Its sums are done in order."""
+    return compile_cached(function, _nrt=True, no_cpython_wrapper=True)
+
+
 def inner(function: Function) -> Function:
     """An `in_place` kernel for other kernels only, which spares compiling a way in from Python."""
     return _compile_inner(function, fastmath=_REGROUPED_SUMS, _nrt=False)

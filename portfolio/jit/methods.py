@@ -5,7 +5,7 @@ Each is compiled once, and not once for every pairing of the two.
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numba
@@ -15,6 +15,8 @@ from numba.extending import NativeValue, box, models, register_model, unbox
 
 _OWNER = types.MemInfoPointer(types.voidptr)
 """All that any struct is, to a function that takes one: a pointer."""
+# numba's types are slow to hash. Those here are kept alive, so their identities will do.
+_methods: dict[object, tuple[Any, ...]] = {}
 
 
 class Method(partial[Any]):
@@ -29,17 +31,14 @@ def method_of(struct: Any, kernel: Any, kind: "MethodType") -> Callable[..., Any
     """`kernel`, with `struct` as its first argument. Compiled code does not keep it alive."""
     if numba.config.DISABLE_JIT:
         return partial(kernel, struct)
-    entry, address = _compiled(kernel, struct._type, kind)
-    method = Method(entry, struct)
-    method.address, method.owner, method._numba_type_ = address, struct._meminfo, kind
+    if (found := _methods.get(key := (kernel, id(struct._type), id(kind)))) is None:
+        arguments = (struct._type, *kind.arguments)
+        entry, code = kernel.compile(kind.result(*arguments)), kernel.overloads[arguments]
+        address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
+        found = _methods[key] = entry, address, struct._type, kind
+    method = Method(found[0], struct)
+    method.address, method.owner, method._numba_type_ = found[1], struct._meminfo, kind
     return method
-
-
-@cache
-def _compiled(kernel: Any, owner: types.Type, kind: "MethodType") -> tuple[Any, int]:
-    arguments = (owner, *kind.arguments)
-    entry, code = kernel.compile(kind.result(*arguments)), kernel.overloads[arguments]
-    return entry, code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
 
 
 class MethodType(types.Callable):  # type: ignore[misc]

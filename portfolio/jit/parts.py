@@ -21,6 +21,8 @@ class Part:
     lends_arrays: ClassVar[bool] = False
     """If set, no references are counted: the object must outlive its struct, and methods can make
     no arrays."""
+    _always_packed: ClassVar[tuple[str, ...] | None] = None
+    """The methods that any holder may call. By default, all that one of this package's has."""
 
     def __init_subclass__(cls, compiled: bool = False) -> None:
         cls.compiled = compiled

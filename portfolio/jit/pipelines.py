@@ -1,94 +1,128 @@
 """How a function becomes machine code: `Deferring` if only kernels call it, and else `Emitting`.
 
 numba optimises and emits every function together with all that it calls, so code that lies five
-calls deep is emitted five times. Here only the outermost function is.
+calls deep is emitted five times. Here only the outermost function is, and any that is long.
 """
 
-from functools import cache
 from typing import Any
 
-from llvmlite import binding, ir
-from numba.core import cgutils
+from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NativeLowering
 
-from portfolio.jit import linking
+from portfolio.jit import linking, runtime, versions
+from portfolio.jit.borrowing import BorrowingLowering
+from portfolio.jit.cache import Slot
+from portfolio.jit.dependencies import KERNELS
+from portfolio.jit.structs import METHODS, StructType
 
-_COUNTERS = {"NRT_incref": 1, "NRT_decref": -1}
+_WAY_IN_FROM_PYTHON = "_ZN7cpython"
 
 
-class Deferring(Compiler):  # type: ignore[misc]
+class _Borrowing(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [
+            (BorrowingLowering if step is NativeLowering else step, about)
+            for step, about in pipeline.passes
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class Deferring(_Borrowing):
+    """It is emitted, and saved, only if it is long."""
+
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+        context, slot = self.state.targetctx, self._slot(function)
+        if slot and (code := slot.load(context)):
+            return code._replace(metadata={})  # numba writes its timings there, and only once.
+        library = self.state.library = _Library(context.codegen(), function.__qualname__)
+        library.is_emitted, library.may_be_long = False, slot is not None
+        code = super().compile_extra(function)
+        if slot:
+            slot.keep(code)
+            if library.is_emitted:
+                slot.save(code)
+        return code
+
+    def _slot(self, function: Any) -> Slot | None:
+        """A method's code is in its struct's type. A user's helper has no version of its own."""
+        state, name = self.state, function.__qualname__
+        facts = versions.Version(f"{name} {state.flags.get_mangle_string()}", None)
+        if kernel := KERNELS.get(function):
+            facts = versions.combined(facts, versions.version_of_kernel(kernel))
+        elif not (state.args and isinstance(state.args[0], StructType) and function in METHODS):
+            return None
+        version = versions.version_of_call(facts, state.args)
+        return Slot.of(function.__name__, version, state.targetctx)
 
 
-class Emitting(Compiler):  # type: ignore[misc]
+class Emitting(_Borrowing):
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _ForRunning(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
+    is_emitted = may_be_long = True
+
     def __init__(self, codegen: Any, name: str) -> None:
         super().__init__(codegen, name)
         self.enable_object_caching()
+        self.size = 0
+
+    def add_ir_module(self, module: Any) -> None:
+        """The first is the function's own, and any other is its way in from Python."""
+        blocks = (block for function in module.functions for block in function.blocks)
+        self.size = self.size or sum(len(block.instructions) for block in blocks)
+        super().add_ir_module(module)
 
     def add_linking_library(self, library: Any) -> None:
         if not linking.is_long(library):
             super().add_linking_library(library)
 
+    def finalize(self) -> None:
+        self.size += sum(map(linking.size_of, set(self._linking_libraries)))
+        self.is_emitted |= self.may_be_long and self.size > linking.WORTH_EMITTING
+        super().finalize()
+
     def _optimize_functions(self, module: Any) -> None:
         """Not one by one, since the whole is optimised at the end."""
         module.data_layout = self._codegen._data_layout
 
-
-class _ForLinking(_Library):
     def _optimize_final_module(self) -> None:
-        pass
+        if self.is_emitted:
+            _optimise(self._final_module, self._codegen._tm)
 
     def _finalize_final_module(self) -> None:
-        """Emit only the variables where numba will store each function's Python environment."""
+        """If deferred, emit only the variables where numba stores each function's environment."""
         whole: Any = self._final_module  # type: ignore[has-type]
-        variables = (v for v in whole.global_variables if v.linkage == binding.Linkage.common)
-        self._final_module = binding.parse_assembly("\n".join(map(str, variables)))
-        self._final_module.triple = whole.triple
+        if not self.is_emitted:
+            variables = (v for v in whole.global_variables if v.linkage == binding.Linkage.common)
+            self._final_module = binding.parse_assembly("\n".join(map(str, variables)))
+            self._final_module.triple = whole.triple
         super()._finalize_final_module()
         self._final_module = whole
 
 
-class _ForRunning(_Library):
-    def _optimize_final_module(self) -> None:
-        """What it calls is made private, so that LLVM may inline it, or drop unused arguments."""
-        module = self._final_module
-        if all(function.name != "numba_parallel_for" for function in module.functions):
-            module.link_in(binding.parse_assembly(_plain_counters()))
-        for function in module.functions:
-            is_counter = function.name in _COUNTERS and not function.is_declaration
-            if is_counter or function.linkage == binding.Linkage.linkonce_odr:
-                function.linkage = binding.Linkage.internal
-        super()._optimize_final_module()
+def _optimise(module: Any, machine: Any) -> None:
+    """What it calls is made private, so that LLVM may inline it, or drop unused arguments.
 
-
-@cache
-def _plain_counters() -> str:
-    """numba's reference counting, without the atomic instructions that take half of a run's time.
-
-    Only one thread at a time uses a run's structs, and an array from Python gets a count of its own
-    in each call. Code with a `prange` is left as it is.
+    Code with a `prange` keeps numba's atomic reference counts.
     """
-    module, count = ir.Module(), cgutils.intp_t
-    takes_owner = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
-    free = ir.Function(module, takes_owner, "NRT_MemInfo_call_dtor")
-    for name, step in _COUNTERS.items():
-        function = ir.Function(module, takes_owner, name)
-        function.attributes.add("alwaysinline")
-        builder, (owner,) = ir.IRBuilder(function.append_basic_block()), function.args
-        with builder.if_then(cgutils.is_not_null(builder, owner)):
-            place = builder.bitcast(owner, count.as_pointer())
-            builder.store(left := builder.add(builder.load(place), count(step)), place)
-            if step < 0:
-                with builder.if_then(cgutils.is_null(builder, left)):
-                    builder.call(free, [owner])
-        builder.ret_void()
-    return str(module)
+    if all(function.name != "numba_parallel_for" for function in module.functions):
+        module.link_in(binding.parse_assembly(runtime.source()))
+    for function in module.functions:
+        is_runtime = function.name in runtime.NAMES and not function.is_declaration
+        if is_runtime or function.linkage == binding.Linkage.linkonce_odr:
+            function.linkage = binding.Linkage.internal
+        elif function.name.startswith(_WAY_IN_FROM_PYTHON):  # Its time goes to Python's own code.
+            function.add_function_attribute("noinline")
+            function.add_function_attribute("optnone")
+    tuning = binding.create_pipeline_tuning_options(speed_level=3)
+    # Unrolling would lengthen only what vectors leave over.
+    tuning.loop_vectorization, tuning.slp_vectorization, tuning.loop_unrolling = True, False, False
+    passes = binding.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)

@@ -20,6 +20,8 @@ from numba.extending import (
 
 Member = FunctionType | property
 Fields = tuple[tuple[str, Any], ...]
+METHODS: set[FunctionType] = set()
+"""The members of every type that has been defined."""
 _DATA_SLOT = 3
 
 
@@ -50,6 +52,7 @@ def _fields(context: Any, builder: Any, kind: StructType, struct: Any) -> Any:
     owner = cgutils.create_struct_proxy(kind)(context, builder, value=struct).meminfo
     owner = builder.bitcast(owner, _meminfo_struct_type.as_pointer())
     data, payload = builder.load(cgutils.gep(builder, owner, 0, _DATA_SLOT)), kind.get_data_type()
+    data.set_metadata("invariant.load", builder.module.add_metadata([]))
     pointer = builder.bitcast(data, context.get_value_type(payload).as_pointer())
     return cgutils.create_struct_proxy(payload)(context, builder, ref=pointer)
 
@@ -89,6 +92,7 @@ def define(
     kind = globals()[tag] = type(tag, (StructType,), {"__module__": __name__, "obstacle": obstacle})
     register_model(kind)(models.StructRefModel)
     structref.define_boxing(kind, structref.StructRefProxy)
+    METHODS.update(map(code_of, members.values()))
     for name, member in members.items():
         overload = overload_attribute if isinstance(member, property) else overload_method
         overload(kind, name, jit_options=options)(_always(code_of(member), prepare))

@@ -1,5 +1,6 @@
 """Digests of kernels, and of the code and types that use them."""
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -38,6 +39,10 @@ def version_of_type(numba_type: Any, name: str) -> Version:
     reached = Dependencies()
     reached.add_value(numba_type, name)
     return Version(reached.digest(), reached.obstacle)
+
+
+def version_of_call(function: Version, argument_types: Iterable[Any]) -> Version:
+    return combined(function, *(version_of_type(kind, str(kind)) for kind in argument_types))
 
 
 def attributes_of(kernel: Kernel) -> frozenset[str]:

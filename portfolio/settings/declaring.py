@@ -73,12 +73,11 @@ class Settings(_Declaring):
 
     def __init__(self, **values: object) -> None:
         declared = self.declared()
-        for name in values.keys() - declared.keys():
+        for name in (key for key in values if key not in declared):
             raise unknown("setting", name, declared)
-        for name, one in declared.items():
-            vars(self)[name] = (
-                one.accept(values[name], option(name)) if name in values else one.default
-            )
+        vars(self).update(self._defaults())
+        for name, value in values.items():
+            vars(self)[name] = declared[name].accept(value, option(name))
         self.check()
 
     def check(self) -> None:
@@ -100,16 +99,25 @@ class Settings(_Declaring):
         return {f.name: replace(f.metadata["setting"], annotation=f.type) for f in fields(cls)}
 
     @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: declared.default for name, declared in cls.declared().items()}
+
+    @classmethod
     def among(cls, values: Mapping[str, Any]) -> Self:
         """From those of `values` that belong to this group."""
-        return cls(**{name: values[name] for name in cls.declared() if name in values})
+        declared = cls.declared()
+        return cls(**{name: value for name, value in values.items() if name in declared})
 
     def only(self, part: type[Part]) -> Part:
-        return part.among(vars(self))
+        """Those of its values that belong to a smaller group. They are checked already."""
+        values, smaller = vars(self), part.__new__(part)
+        vars(smaller).update({k: values.get(k, usual) for k, usual in part._defaults().items()})
+        return smaller
 
     def changed(self) -> dict[str, Any]:
         """The values that differ from the defaults."""
-        usual = {name: declared.default for name, declared in self.declared().items()}
+        usual = self._defaults()
         return {
             name: value
             for name, value in vars(self).items()
@@ -144,7 +152,7 @@ def with_keywords(function: Callable[..., Returned]) -> Callable[..., Returned]:
 
     @wraps(function)
     def call(*arguments: object, **keywords: object) -> Returned:
-        for name in keywords.keys() - own.keys() - declared.keys():
+        for name in (key for key in keywords if key not in own and key not in declared):
             raise unknown("setting", name, [*declared, *(key for key in own if key != "self")])
         given = {name: value for name, value in keywords.items() if name in own}
         return function(*arguments, **given, **{k: g.among(keywords) for k, g in groups.items()})

@@ -93,7 +93,7 @@ def find(name: str) -> type[Strategy]:
 
 
 def _key(name: str) -> str:
-    return re.sub("[_ ]", "-", name.strip().lower())
+    return name.strip().lower().replace("_", "-").replace(" ", "-")
 
 
 def build(specification: Specification) -> Strategy:

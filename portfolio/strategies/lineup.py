@@ -38,15 +38,15 @@ class Lineup:
             return cls(_name_apart(pairs, reserved))
         many = is_many(strategies)
         choices: list[Specification] = list(strategies) if many else [strategies]  # type: ignore[arg-type, list-item]
-        built = [(group(choice), one) for choice in choices for one in build_group(choice)]
-        seen = {one.label for members, one in built if not members}
+        built = [(group(c), one.label, one) for c in choices for one in build_group(c)]
+        seen = {label for members, label, _ in built if not members}
         named = set(seen)
-        wanted = {one.label for members, one in built if members is not catalogue()}
+        wanted = {label for members, label, _ in built if members is not catalogue()}
         pairs = []
-        for members, one in built:
-            if not (members and one.label in seen):  # A group adds only what is new.
-                pairs.append((one.label, one))
-                seen.add(one.label)
+        for members, label, one in built:
+            if not (members and label in seen):  # A group adds only what is new.
+                pairs.append((label, one))
+                seen.add(label)
         return cls(_name_apart(pairs, reserved), frozenset(seen - wanted), frozenset(seen - named))
 
     def seconds(self, market: Market) -> dict[str, float]:
@@ -57,7 +57,8 @@ class Lineup:
 
     def fitted_to(self, market: Market) -> tuple[Self, list[str]]:
         """Announce long runs, and drop those that only `all` asked for. Also gives a note of it."""
-        slow = self.seconds(market)
+        if not ((slow := self.seconds(market)) or self.unnamed):
+            return self, []
         for name in (name for name in slow if name not in self.optional):
             progress.say(
                 f"{name} rereads the past every period, so its time grows as the square of their "

@@ -171,8 +171,8 @@ def test_the_short_path_for_usual_periods_leaves_the_same_record(seed, name, rul
     market = market_of(random_relatives(seed, 50))
     result = pf.backtest(market, {"run": name}, periods_per_year=252, **rules)
     track = result._comparison.tracks["run"]
-    short, full = track.account, track.backtest.run(may_compile=False).account
-    assert not full.can_roll
-    assert short.can_roll or {"max_weight", "trade_from"} <= rules.keys()
+    short, full = track.account, track.backtest.run(keeps_trades=True).account
+    assert not full.has_one_table
+    assert short.has_one_table or {"max_weight", "trade_from"} <= rules.keys()
     for record in "weights", "growth", "cost", "turnover", "decided", "outcomes", "verdicts":
         assert_allclose(getattr(short, record), getattr(full, record), atol=1e-13)

@@ -1,4 +1,4 @@
-"""Long kernels, which saved code calls where they lie."""
+"""Long functions, which saved code calls where they lie."""
 
 import os
 import subprocess
@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pytest
 
-# On Cover's market, in which one asset doubles and halves, the best CRP holds half of it.
+# Moving from (1, 0) along (-1, 1), a goal of 1.5 on the forecast (1, 2) is met half way.
 SCRIPT = """
 import numpy as np
-from portfolio.solvers import log_optimal, simplex
+from portfolio.solvers import simplex
+from portfolio.strategies.parts import tracking
 {first}
-weights = np.array([0.9, 0.1])
-log_optimal.maximise(np.array([[1.0, 2.0], [1.0, 0.5]]), weights, 0.0)
-print(weights[0], sum(log_optimal.maximise.stats.cache_hits.values()))
+move = tracking.passive_aggressive(np.array([1.0, 0.0]), np.array([1.0, 2.0]), 1.5, 9.0, 0.0)
+print(move[1], sum(tracking.passive_aggressive.stats.cache_hits.values()))
 """
 
 
-def solved(first=""):
+def moved(first=""):
     own_cache = os.environ | {"NUMBA_CACHE_DIR": str(Path("compiled").resolve())}
     said = subprocess.check_output(
         [sys.executable, "-c", SCRIPT.format(first=first)], env=own_cache
@@ -27,8 +27,13 @@ def solved(first=""):
 
 
 def test_saved_code_still_runs_when_a_kernel_that_it_calls_is_compiled_anew():
-    assert solved() == pytest.approx((0.5, 0))
-    (entry,) = Path("compiled").rglob("minimise.*.nbc")
+    assert moved() == pytest.approx((0.5, 0))
+    (entry,) = Path("compiled").rglob("centred.*.nbc")
     entry.unlink()
-    assert solved(first="simplex.project(np.ones(2))") == pytest.approx((0.5, 1))
-    assert entry.exists()
+    stale, recent = (entry.with_name(f"{name}.0.0.nbc") for name in ("stale", "recent"))
+    stale.touch()
+    recent.touch()
+    os.utime(stale, (0, 0))
+    anew = "simplex.project(np.ones(2)), tracking.centred(np.ones(2))"
+    assert moved(first=anew) == pytest.approx((0.5, 1))
+    assert (entry.exists(), recent.exists(), stale.exists()) == (True, True, False)

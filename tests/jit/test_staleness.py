@@ -269,12 +269,13 @@ class Outer(jit.Part, compiled=True):
         self.part = Inner()
     def update(self):
         return ask(self)
+@jit.kernel
 def play(outer):
     return outer.update()
 def main():
     with jit.announcing("it"):
         struct = jit.pack(Outer(), ["update"])
-        print(first(low.Pair(10.0, 20.0)), jit.bind(play, struct)(struct))
+        print(first(low.Pair(10.0, 20.0)), play(struct))
 """,
 }
 

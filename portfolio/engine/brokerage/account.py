@@ -35,9 +35,8 @@ class Brokerage(Account, compiled=True):
         limits: NoLimits,
         cash: int,
         keeps_trades: bool,
-        lends_day: bool,
     ) -> None:
-        super().__init__(feed, trading, terms, rates, limits, cash, keeps_trades, lends_day)
+        super().__init__(feed, trading, terms, rates, limits, cash, keeps_trades)
         rows, n = feed.relatives.shape
         self.securities, self.opens = n - (cash != NONE), feed.opens
         self.proportional, self.fee = Proportional(rates), Fee(trading.fee)
