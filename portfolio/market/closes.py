@@ -16,6 +16,7 @@ from portfolio.market.panels import MOVES, STATES, Panel
 from portfolio.settings.data import Bound, Kind
 
 Refuse = Callable[[Flags, str], None]
+_BLOCK_CELLS = 2**15
 
 
 def market_from(
@@ -37,7 +38,8 @@ def market_from(
     assets = tuple(str(name).strip() for name in table.columns.tolist())
     if not assets:
         raise InputError(f"{source} has no column of prices.")
-    if twice := [name for name, count in Counter(assets).items() if count > 1]:
+    if len(set(assets)) < len(assets):
+        twice = [name for name, count in Counter(assets).items() if count > 1]
         raise InputError(f"{source} has two columns named {listing(twice)}. Rename or remove one.")
     if isinstance(table.index, pd.DatetimeIndex):
         table, repeats = in_date_order(table, source)
@@ -72,13 +74,17 @@ def market_from(
         for name, field in (bars or {}).items()
         if len(rows) == len(moves)  # Undated returns have no row for their first close.
     }
-    if moves.size and np.isnan(moves.min()) and not (kept := has_close(moves)).all():
+    is_complete = states.is_complete(moves)
+    if not is_complete and not (kept := has_close(moves)).all():
         moves, dates = moves[kept], None if dates is None else dates[kept]
         aligned = {name: field[kept] for name, field in aligned.items()}
         if dates is None and kind == "prices":
             table = table[kept].reset_index(drop=True)
     traded = (table.copy(deep=False),) if kind == "prices" else ()
-    judged = states.judge(moves, dates, zero_is_final=kind == "prices")
+    if is_complete:
+        judged = np.zeros(moves.shape, np.int8)
+    else:
+        judged = states.judge(moves, dates, zero_is_final=kind == "prices")
     if DELISTING in aligned:  # That return is among the moves, and the asset leaves with it.
         judged[np.logical_or.accumulate(aligned[DELISTING] >= -1)] = states.ABSENT
     panels = {
@@ -91,13 +97,14 @@ def market_from(
 
 def in_date_order(table: pd.DataFrame, source: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Sort, and merge rows that repeat a date. Also returns a warning if any did."""
+    if table.index.is_monotonic_increasing and table.index.is_unique:
+        return table, ()
     dates = pd.DatetimeIndex(table.index)
     if dates.hasnans:
         if table[dates.isna()].notna().any(axis=None):
             raise InputError(f"{source} has a row of prices with no date. Date or remove it.")
         table = table[dates.notna()]
-    if not table.index.is_monotonic_increasing:
-        table = table.sort_index(kind="stable")
+    table = table.sort_index(kind="stable")
     if table.index.is_unique:
         return table, ()
     by_date = table.groupby(level=0)
@@ -128,7 +135,9 @@ def repeat_warning(dates: pd.DatetimeIndex) -> str:
 
 
 def moves_of_closes(closes: Floats, refuse: Refuse) -> Floats:
-    least = np.fmin.reduce(closes, None, initial=1.0)
+    least = closes.min(initial=1.0)
+    if has_gaps := np.isnan(least):
+        least = np.fmin.reduce(closes, None, initial=1.0)
     is_ordinary = least > 1e-150 and np.fmax.reduce(closes, None, initial=1.0) < 1e150
     if not is_ordinary:
         impossible = (closes < 0) | np.isinf(closes)
@@ -138,8 +147,12 @@ def moves_of_closes(closes: Floats, refuse: Refuse) -> Floats:
     moves = np.empty(closes.shape)
     with np.errstate(invalid="ignore", over="ignore"):
         np.divide(closes[:1], closes[:1], out=moves[:1])
-        np.divide(closes[1:], closes[:-1], out=moves[1:])
-        if len(gaps := states.run_table(np.isnan(closes))):
+        # pandas keeps columns together. Rows divide fastest in blocks that stay in the cache.
+        for first in range(1, len(closes), rows := max(16, _BLOCK_CELLS // closes.shape[1])):
+            block = np.ascontiguousarray(closes[first - 1 : first + rows])
+            np.divide(block[1:], block[:-1], out=moves[first : first + rows])
+        if has_gaps:
+            gaps = states.run_table(np.isnan(closes))
             column, first, length = gaps[gaps[:, 1] + gaps[:, 2] < len(closes)].T
             resumed = first + length
             before = closes[np.where(first > 0, first - 1, resumed), column]

@@ -63,7 +63,8 @@ def load(
     read_with = dates.changed() | hints.changed()
     if isinstance(source, pd.DataFrame | pd.Series | np.ndarray):
         name = "the array" if isinstance(source, np.ndarray) else "the DataFrame"
-        frame = sheets.frame_of_array(source, name) if name == "the array" else pd.DataFrame(source)
+        frame = sheets.frame_of_array(source, name) if isinstance(source, np.ndarray) else source
+        frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
         if frame.columns.empty:
             raise InputError(f"{name} has no column of prices.")
         if (plain := _plainly_wide(frame, hints)) is not None:
@@ -118,7 +119,7 @@ def _plainly_wide(frame: pd.DataFrame, hints: Hints) -> pd.DataFrame | None:
         and isinstance(frame.index, pd.DatetimeIndex | pd.RangeIndex)
         and frame.columns.nlevels == 1
         and frame.index.is_unique
-        and all(dtype.kind in "fiu" for dtype in frame.dtypes)
+        and all(dtype.kind in "fiu" for dtype in frame.dtypes.tolist())
     )
     names = [str(name) for name in frame.columns.tolist()]
     if not is_simple or any(map(vocabulary.may_be_field, names)):
@@ -126,7 +127,7 @@ def _plainly_wide(frame: pd.DataFrame, hints: Hints) -> pd.DataFrame | None:
     values = frame.to_numpy(np.float64, na_value=np.nan)
     # T is a ticker, unless its column counts the rows.
     keys = [at for at, name in enumerate(names) if vocabulary.key(name) in vocabulary.KEYS]
-    if not (np.modf(values[:50, keys])[0] > 0).any(axis=0).all():
+    if keys and not (np.modf(values[:50, keys])[0] > 0).any(axis=0).all():
         return None
     # Tickers in a program's own table are taken at their word, and numbered names nearly so.
     are_numbered = len({name.rstrip("0123456789") for name in names}) == 1
@@ -134,13 +135,15 @@ def _plainly_wide(frame: pd.DataFrame, hints: Hints) -> pd.DataFrame | None:
     is_sure = hints.kind is not None or vocabulary.could_be_tickers(names, exceptions)
     if not is_sure and kinds.oddities(values, are_numbered):
         return None
-    if not isinstance(frame.index, pd.DatetimeIndex):
-        return frame.reset_index(drop=True)
-    dates = local_time(frame.index)
-    with suppress(BadDateError):
-        check_order(dates)
-        return frame.set_axis(dates)
-    return None
+    rows: pd.Index = pd.RangeIndex(len(frame))
+    if isinstance(frame.index, pd.DatetimeIndex):
+        try:
+            check_order(rows := local_time(frame.index))
+        except BadDateError:
+            return None
+    if values.flags.writeable:  # pandas had to gather the columns, which need not be done again.
+        return pd.DataFrame(values, rows, frame.columns, copy=False)
+    return frame.set_axis(rows)
 
 
 def _files_at(path: Path) -> list[Path]:

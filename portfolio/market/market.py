@@ -160,8 +160,9 @@ class Market:
     def index(self) -> pd.Index:
         """Each close's date, or else its number."""
         if self.dates is None:
-            numbers = range(len(self.moves)) if self.numbers is None else self.numbers
-            return pd.Index(numbers, name="close")
+            if self.numbers is None:
+                return pd.RangeIndex(len(self.moves), name="close")
+            return pd.Index(self.numbers, name="close")
         return self.dates.rename("date")
 
     @property

@@ -84,7 +84,9 @@ def growth_at(
     rate: Rate | None, dates: pd.DatetimeIndex | None, periods: int, per_year: float | None = None
 ) -> Floats:
     """The factor by which it grows money in each period. `per_year` overrides the time passed."""
-    if dates is None or per_year or not rate:
+    if not rate:
+        return np.ones(periods)
+    if dates is None or per_year:
         years = np.full(periods, 1 / (per_year or calendar.UNDATED_PERIODS_PER_YEAR))
     else:
         years = calendar.years_between(dates)

@@ -19,8 +19,6 @@ _IRREGULARITY = 1.1
 
 def judge(moves: Floats, dates: pd.DatetimeIndex | None, zero_is_final: bool) -> Codes:
     """The states of a whole history. Only here do later rows tell a halt from a delisting."""
-    if _is_complete(moves):
-        return np.zeros(moves.shape, np.int8)
     missing = np.isnan(moves)
     gaps = run_table(missing)
     last = _ends(gaps, *moves.shape)[1]
@@ -45,7 +43,7 @@ def states_of(
 
     A close of zero is final. A relative of zero is final only if nothing follows it.
     """
-    if _is_complete(moves):
+    if is_complete(moves):
         return np.zeros(moves.shape, np.int8)
     missing, rows = np.isnan(moves), np.arange(len(moves), dtype=np.int32)[:, None]
     first, last = _ends(run_table(missing) if gaps is None else gaps, *moves.shape)
@@ -69,7 +67,8 @@ def _ends(gaps: Ints, rows: int, n: int) -> tuple[Ints, Ints]:
     return first, last  # type: ignore[return-value]
 
 
-def _is_complete(moves: Floats) -> bool:
+def is_complete(moves: Floats) -> bool:
+    """Whether every security is open at every close."""
     return not moves.size or bool(moves.min() > 0)
 
 

@@ -59,6 +59,7 @@ MEASURES = (*PRICE[:-1], "bid", "ask", "vwap")  # Signs of a table about one ass
 UNMISTAKABLE = frozenset(ADJUSTED + CLOSE)  # No ticker, as NAV or LOW might be.
 FIELDS = frozenset(PRICES + OTHER)
 KEYS = frozenset(COUNTER[1:] + CALENDAR + TIME + IDENTIFIER + ASSET)
+_TICKER = re.compile(r"[A-Z^][A-Z0-9]{,4}([-./=]\w+)?|[A-Z]{6}|[a-z]{2,4}")
 
 
 @lru_cache(maxsize=4096)
@@ -87,8 +88,7 @@ def split_compound(heading: str, fields: frozenset[str] = FIELDS) -> tuple[str, 
 
 
 def could_be_tickers(headings: Sequence[str], exceptions: int = 0) -> bool:
-    ticker = r"[A-Z^][A-Z0-9]{,4}([-./=]\w+)?|[A-Z]{6}|[a-z]{2,4}"
-    return sum(not re.fullmatch(ticker, heading) for heading in headings) <= exceptions
+    return [*map(_TICKER.fullmatch, headings)].count(None) <= exceptions
 
 
 def may_be_field(heading: str) -> bool:
