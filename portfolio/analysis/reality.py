@@ -13,7 +13,7 @@ from portfolio.analysis.experiment import Experiment
 from portfolio.arrays import Floats
 from portfolio.engine.backtest import Backtest, Track
 from portfolio.engine.costs import cost_rates
-from portfolio.market.panels import OPENS, VALUE_TRADED
+from portfolio.market.panels import OPEN_PRICES, VALUE_TRADED
 from portfolio.settings.money import NEXT_OPEN
 from portfolio.settings.trading import HIGHEST_COST_BPS
 from portfolio.strategies import UCRP
@@ -84,7 +84,10 @@ class RealityCheck:
     @cached_property
     def at_next_open(self) -> dict[str, float]:
         """Final log-wealth if orders were filled there. Empty if they were, or cannot be."""
-        if self.experiment.trading.fill == NEXT_OPEN or OPENS not in self.experiment.whole.panels:
+        if (
+            self.experiment.trading.fill == NEXT_OPEN
+            or OPEN_PRICES not in self.experiment.whole.panels
+        ):
             return {}
         tracks = self.tracks.items()
         return {name: float(t.rebook(fill=NEXT_OPEN).log_wealth[-1]) for name, t in tracks}

@@ -26,7 +26,7 @@ from portfolio.market import calendar
 from portfolio.market.bars import CLOSE
 from portfolio.market.listing import OUTSIDE
 from portfolio.market.live import LiveMarket
-from portfolio.market.panels import BARS, OPENS, VOLUME
+from portfolio.market.panels import BARS, OPEN_PRICES, VOLUME
 from portfolio.market.states import GRACE_CLOSES, grace_days
 from portfolio.settings.declaring import with_keywords
 from portfolio.settings.money import NEXT_OPEN
@@ -198,7 +198,11 @@ class Stream:
         return row
 
     def _check_bars(self, bars: Mapping[str, Floats], when: str, are_relatives: bool) -> None:
-        if self._trading.fill == NEXT_OPEN and OPENS not in bars and (self._run or are_relatives):
+        if (
+            self._trading.fill == NEXT_OPEN
+            and OPEN_PRICES not in bars
+            and (self._run or are_relatives)
+        ):
             raise InputError(f"Fills at the next open need the opens of {when}. Give opens=.")
         if self._trading.impact and (VOLUME not in bars or are_relatives):
             raise InputError(f"Impact needs the closes and the volume of {when}. Give volumes=.")

@@ -10,7 +10,7 @@ from portfolio.arrays import Codes, Floats, Ints
 from portfolio.engine import schedule
 from portfolio.errors import InputError
 from portfolio.market.market import Market
-from portfolio.market.panels import ILLIQUIDITY, OPENS, Panel
+from portfolio.market.panels import ILLIQUIDITY, OPEN_PRICES, Panel
 from portfolio.market.rates import Rate
 from portfolio.settings.declaring import option
 from portfolio.settings.money import NEXT_OPEN
@@ -61,7 +61,7 @@ def feed_of(
     status, relatives = market.listing
     feed = Feed(relatives, status, events, schedule.deadlines_of(market, opening), statement)
     if trading.fill == NEXT_OPEN:
-        feed = feed._replace(opens=market.bars(OPENS, "--fill next-open")[1:])
+        feed = feed._replace(opens=market.bars(OPEN_PRICES, "--fill next-open")[1:])
     if trading.impact:
         feed = feed._replace(illiquidity=read_only(_when_decided(market, trading.lag, events)))
     if trading.is_leveraged:

@@ -12,7 +12,7 @@ from portfolio.market.bars import bar_panels
 from portfolio.market.liquidity import Liquidity
 from portfolio.market.listing import OUTSIDE, Listing
 from portfolio.market.live import Close, LiveMarket
-from portfolio.market.panels import BARS, OPENS, VALUE_TRADED, VOLUME
+from portfolio.market.panels import BARS, OPEN_PRICES, VALUE_TRADED, VOLUME
 from portfolio.settings.money import NEXT_OPEN
 from portfolio.settings.trading import Trading
 
@@ -60,7 +60,7 @@ class RollingFeed:
             }
             shown |= {name: row[None] for name, row in features.items()}
             self.features.add(market.closes, shown, listing.relatives)
-        self._opens[:] = panels[OPENS].values if OPENS in panels else close.moves
+        self._opens[:] = panels[OPEN_PRICES].values if OPEN_PRICES in panels else close.moves
         if trading.impact:
             unknown = np.where(bars[VOLUME] == 0, 0.0, np.nan)[None]
             traded = panels[VALUE_TRADED].values if VALUE_TRADED in panels else unknown

@@ -5,10 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.market.panels import HIGHS, LOWS, OPENS, VALUE_TRADED, VOLUME, Panel
+from portfolio.market.panels import (
+    HIGH_PRICES,
+    LOW_PRICES,
+    OPEN_PRICES,
+    VALUE_TRADED,
+    VOLUME,
+    Panel,
+)
 
 CLOSE = "close"
-FIELDS = OPENS, HIGHS, LOWS, CLOSE, VOLUME
+FIELDS = OPEN_PRICES, HIGH_PRICES, LOW_PRICES, CLOSE, VOLUME
 DELISTING = "delisting"
 """A field that holds a number only at a close whose move includes the return on delisting."""
 
@@ -21,7 +28,7 @@ def bar_panels(bars: Mapping[str, Floats], moves: Floats) -> dict[str, Panel]:
     """
     panels = {}
     with np.errstate(all="ignore"):
-        for name, merge in (OPENS, "first"), (HIGHS, "max"), (LOWS, "min"):
+        for name, merge in (OPEN_PRICES, "first"), (HIGH_PRICES, "max"), (LOW_PRICES, "min"):
             if name in bars:
                 over_close = bars[name] / bars[CLOSE]
                 if (is_known := (over_close > 0) & (over_close < np.inf)).any():

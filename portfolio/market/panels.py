@@ -7,10 +7,10 @@ import numpy as np
 from portfolio.arrays import Flags, Floats, Ints
 
 MOVES, STATES, MEMBERS = "moves", "states", "members"
-OPENS, HIGHS, LOWS = "open", "high", "low"
+OPEN_PRICES, HIGH_PRICES, LOW_PRICES = "open", "high", "low"
 """Like the moves, these prices are kept over the security's previous close."""
 VOLUME, VALUE_TRADED = "volume", "value_traded"
-BARS = OPENS, HIGHS, LOWS, VOLUME
+BARS = OPEN_PRICES, HIGH_PRICES, LOW_PRICES, VOLUME
 FEATURE = "feature:"
 """Begins the name of each panel of a user's own."""
 ILLIQUIDITY = "illiquidity"

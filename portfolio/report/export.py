@@ -17,7 +17,7 @@ from portfolio.analysis.money import is_itemised
 from portfolio.arrays import Floats
 from portfolio.engine.brokerage.charges import ON_ORDERS
 from portfolio.errors import InputError
-from portfolio.market.panels import OPENS
+from portfolio.market.panels import OPEN_PRICES
 from portfolio.report import reproduce
 from portfolio.report.table_files import Block, write_csv, write_parquet
 from portfolio.settings import config
@@ -162,7 +162,7 @@ class _Exporter:
             yield [self._named(name), *self._period(), *track.paid.items()]
 
     def opens(self) -> Iterator[Block]:
-        opens = self._market.panels[OPENS].values[1:]
+        opens = self._market.panels[OPEN_PRICES].values[1:]
         yield [*self._period(), (self._market.securities, opens)]
 
     def switching(self) -> Iterator[Block]:

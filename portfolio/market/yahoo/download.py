@@ -11,7 +11,7 @@ from portfolio.errors import InputError, listing
 from portfolio.market import calendar
 from portfolio.market.datasets import YAHOO
 from portfolio.market.market import Market
-from portfolio.market.panels import HIGHS, LOWS, OPENS, VOLUME
+from portfolio.market.panels import HIGH_PRICES, LOW_PRICES, OPEN_PRICES, VOLUME
 from portfolio.market.yahoo.currency import Converter
 from portfolio.market.yahoo.history import INDEX, Bars, PriceHistory, within
 from portfolio.market.yahoo.impossible import without_impossible
@@ -120,7 +120,9 @@ def snapshot(wanted: Tickers, must_overlap: bool = True) -> Snapshot:
     indices = tuple(history.symbol for history in histories if history.instrument == INDEX)
     return Snapshot(
         adjusted,
-        {OPENS: opens, HIGHS: highs, LOWS: lows, VOLUME: volume} if has_bars else {},
+        {OPEN_PRICES: opens, HIGH_PRICES: highs, LOW_PRICES: lows, VOLUME: volume}
+        if has_bars
+        else {},
         traded,
         wanted.start,
         wanted.end,
