@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+MOST_LISTED = 8
 CHOICES: set[tuple[str, str]] = set()
 """Each declared setting with each word that it takes, such as `("kind", "prices")`."""
 _OPTION = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?: (\d[\d.e-]*\b|\w[\w-]*))?")
@@ -72,7 +73,7 @@ class SolverError(PortfolioError):
     """
 
 
-def listing(items: Sequence[str], most: int = 8) -> str:
+def listing(items: Sequence[str], most: int = MOST_LISTED) -> str:
     """Join a few items and count the rest.
 
     >>> listing(["a", "b", "c", "d"], most=2)

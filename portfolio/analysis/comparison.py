@@ -19,7 +19,7 @@ from portfolio.analysis.reality import RealityCheck
 from portfolio.arrays import Floats
 from portfolio.engine.backtest import Track, log_wealth_of
 from portfolio.engine.theorem import Guarantee
-from portfolio.errors import unknown
+from portfolio.errors import MOST_LISTED, unknown
 from portfolio.market.audit import Audit
 from portfolio.market.market import Market
 from portfolio.market.rates import Annual
@@ -246,7 +246,7 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """How the data was read, which money waited, and which guarantees do not apply."""
-        return self.notes_naming(remarks.MOST_NAMED)
+        return self.notes_naming(MOST_LISTED)
 
     def notes_naming(self, most: int) -> list[str]:
         """The notes, each with at most so many strategies."""

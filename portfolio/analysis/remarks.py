@@ -11,7 +11,6 @@ from portfolio.engine.pending import NO_TRADE
 from portfolio.errors import counted, listing
 from portfolio.strategies.parts.nesting import is_all_built_in
 
-MOST_NAMED = 8
 _NOTICEABLE = 0.0005
 
 
@@ -24,7 +23,7 @@ def _is_signed(track: Track) -> bool:
     return isinstance(track.account, Brokerage) and track.account.is_signed
 
 
-def on_money(tracks: Mapping[str, Track], most: int = MOST_NAMED) -> Iterator[str]:
+def on_money(tracks: Mapping[str, Track], most: int) -> Iterator[str]:
     spent, unused, trading = [], [], next(iter(tracks.values())).backtest.trading
     for name, track in tracks.items():
         market = track.backtest.market
@@ -49,7 +48,7 @@ def on_money(tracks: Mapping[str, Track], most: int = MOST_NAMED) -> Iterator[st
         )
 
 
-def on_waiting(tracks: Mapping[str, Track], most: int = MOST_NAMED) -> Iterator[str]:
+def on_waiting(tracks: Mapping[str, Track], most: int) -> Iterator[str]:
     shares = {name: waiting_of(track) for name, track in tracks.items()}
     waited = [
         f"{name} {share.mean():.1%} (at most {share.max():.1%})"
@@ -60,7 +59,7 @@ def on_waiting(tracks: Mapping[str, Track], most: int = MOST_NAMED) -> Iterator[
         yield f"Money that waited uninvested, on average: {listing(waited, most)}."
 
 
-def on_premises(failed: Mapping[str, str], most: int = MOST_NAMED) -> Iterator[str]:
+def on_premises(failed: Mapping[str, str], most: int) -> Iterator[str]:
     for why in dict.fromkeys(failed.values()):
         names = [name for name, reason in failed.items() if reason == why]
         yield f"No regret guarantee applies to {listing(names, most)}: {why}."
