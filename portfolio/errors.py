@@ -36,7 +36,16 @@ class InputError(PortfolioError, ValueError):
     """
 
     def __str__(self) -> str:
-        return _OPTION.sub(_as_keyword, self.message)
+        return in_python(self.message)
+
+
+def in_python(text: str) -> str:
+    """With each option as Python spells it.
+
+    >>> in_python("Add --start 2020-03-02, or --lag 1.")
+    "Add start='2020-03-02', or lag=1."
+    """
+    return _OPTION.sub(_as_keyword, text)
 
 
 def _as_keyword(option: re.Match[str]) -> str:
@@ -44,7 +53,7 @@ def _as_keyword(option: re.Match[str]) -> str:
     if word is None:
         return name
     if word[0].isdigit():
-        return f"{name}={word}"
+        return f"{name}={word!r}" if re.search(r"\d-", word) else f"{name}={word}"
     return f"{name}={word!r}" if (name, word) in CHOICES else f"{name} {word}"
 
 

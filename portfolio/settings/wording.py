@@ -1,10 +1,10 @@
-"""How an error that is kept as text names settings: as options, or in Python as keywords."""
+"""How a note, or an error that is kept as text, names settings: as options, or in Python as keywords."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from portfolio.errors import PortfolioError
+from portfolio.errors import PortfolioError, in_python
 
 NAMES_OPTIONS = ContextVar("names_options", default=False)
 
@@ -16,6 +16,10 @@ def naming_options() -> Iterator[None]:
         yield
     finally:
         NAMES_OPTIONS.reset(token)
+
+
+def worded(text: str) -> str:
+    return text if NAMES_OPTIONS.get() else in_python(text)
 
 
 def text_of(error: PortfolioError, names_options: bool) -> str:
