@@ -11,9 +11,9 @@ from portfolio.errors import InputError
 from portfolio.market import calendar, rates
 from portfolio.market.closes import moves_of_closes
 from portfolio.market.listing import Listing, listing_of
-from portfolio.market.market import has_close
 from portfolio.market.members import Membership
 from portfolio.market.names import cash_name
+from portfolio.market.periods import has_close
 from portfolio.market.states import ABSENT, is_long_gap, states_of
 from portfolio.settings.trading import Rules
 

@@ -15,12 +15,9 @@ from portfolio.market import calendar, rates
 from portfolio.market.listing import OUTSIDE, Listing, listing_of
 from portfolio.market.names import cash_name, find_assets
 from portfolio.market.panels import ILLIQUIDITY, MEMBERS, MOVES, STATES, VALUE_TRADED, Panel
+from portfolio.market.periods import is_shared_day, is_trading_date, sold_on_leaving
 from portfolio.market.states import (
-    ABSENT,
-    CLOSED,
-    DELISTED,
     LONG_GAP,
-    OPEN,
     grace_by_security,
     runs,
 )
@@ -44,7 +41,7 @@ class Market:
 
     Internal:
         `bars`, `cash_periods_per_year`, `cash_rate`, `delisting_return`, `grace_days`, `growth_at`,
-        `illiquidity`, `interest`, `is_always_whole`, `is_shared_day`, `listing`, `long_gaps`,
+        `illiquidity`, `interest`, `is_always_whole`, `listing`, `long_gaps`,
         `members`, `numbers`, `on_trading_dates`, `origin`, `panels`, `ratios`, `read_with`,
         `refuse_long_gaps`, `resampled`, `rows`, `span`, `states`, `traded`, `when`,
         `was_cut_to_common`, `with_each`, `with_values`
@@ -262,7 +259,7 @@ class Market:
         """
         columns = list(dict.fromkeys(find_assets(names, self.securities)))
         securities = tuple(self.securities[column] for column in columns)
-        chosen = self.with_each(lambda panel: panel.part(columns=columns), securities=securities)
+        chosen = self.with_each(lambda panel: panel.of_columns(columns), securities=securities)
         return chosen.on_trading_dates()
 
     def between(self, start: Bound = None, end: Bound = None) -> Self:
@@ -295,7 +292,7 @@ class Market:
 
     def rows(self, rows: slice) -> Self:
         """Only these closes, by position."""
-        return self.with_each(lambda panel: panel.part(rows), **self._labels(rows))
+        return self.with_each(lambda panel: panel.of_rows(rows), **self._labels(rows))
 
     def resample(self, span: Span) -> Self:
         """Only the last close of every day, week, month, quarter or year.
@@ -315,18 +312,9 @@ class Market:
         """
         self.refuse_long_gaps()
         span = RunSettings(resample=span).resample or span
-        kept = calendar.closes_span(self.dates, span, self.is_shared_day())
-        return replace(self._sold_on_leaving(kept)._keep(kept), resampled=span)
-
-    def is_shared_day(self) -> Flags:
-        """False for a Saturday or Sunday on which some of the universe never trades."""
-        shared = np.ones(len(self.moves), bool)
-        for weekday in (5, 6) if self.dates is not None else ():
-            rows = np.flatnonzero(pd.DatetimeIndex(self.index).day_of_week == weekday)
-            status = self.listing.status[rows, : len(self.securities)]
-            rests = ~np.logical_or.accumulate(self.states[rows] == OPEN)
-            shared[rows] = ~((status == CLOSED) & rests).any(axis=1)
-        return shared
+        is_shared = is_shared_day(self.dates, self.states, self.listing.status)
+        kept = calendar.closes_span(self.dates, span, is_shared)
+        return replace(self, panels=sold_on_leaving(self.panels, kept), resampled=span)._keep(kept)
 
     def common_dates(self) -> Self:
         """Only the dates on which every member has a close.
@@ -350,20 +338,16 @@ class Market:
                 f"The assets of {self.source} share {counted(int(shared.sum()), 'date')}, and a "
                 "backtest needs two. Leave out --calendar common, or choose other assets."
             )
-        kept = self._sold_on_leaving(shared)._keep(shared)
-        return self if shared.all() else replace(kept, was_cut_to_common=True)
+        if shared.all():
+            return self
+        panels = sold_on_leaving(self.panels, shared)
+        return replace(self, panels=panels, was_cut_to_common=True)._keep(shared)
 
     def on_trading_dates(self) -> Self:
         """Without the dates on which no member has a close, which are not periods."""
-        if not (is_period := has_close(self.moves, self.members)).any():
+        if not (is_period := is_trading_date(self.moves, self.members)).any():
             which = listing(self.securities) if self.members is None else "any member"
             raise InputError(f"{self.source} has no close for {which} ({self.span()}).")
-        if self.members is not None:
-            # At the close at which the last member leaves, it is sold.
-            before = -1
-            for row in (np.flatnonzero(~is_period[1:]) + 1).tolist():
-                before = row - 1 if is_period[row - 1] else before
-                is_period[row] = before >= 0 and has_close(self.moves[row], self.members[before])
         return self._keep(is_period)
 
     def refuse_long_gaps(self) -> None:
@@ -434,25 +418,7 @@ class Market:
         rows = np.flatnonzero(kept)
         return self.with_each(lambda panel: panel.merged(rows, self.moves), **self._labels(rows))
 
-    def _sold_on_leaving(self, kept: Flags) -> Self:
-        """Without an ex-member's moves or delisting between its exit and the next kept close."""
-        if self.members is None or kept.all():
-            return self
-        last_kept = np.maximum.accumulate(np.where(kept, np.arange(len(kept)), 0))
-        is_sold = np.zeros(self.members.shape, bool)
-        is_sold[1:] = self.members[last_kept[:-1]] & ~self.members[:-1]
-        is_delisted = self.states == DELISTED
-        was_sold = is_sold[is_delisted.argmax(axis=0), np.arange(len(self.securities))]
-        states = np.where(is_delisted & was_sold, np.int8(ABSENT), self.states)
-        return self.with_each(lambda panel: panel.unmoved(is_sold)).with_values(states=states)
-
     def _labels(self, rows: slice | Ints) -> dict[str, object]:
         if self.dates is None:
             return {"numbers": self.index.to_numpy()[rows]}
         return {"dates": self.dates[rows]}
-
-
-def has_close(moves: Floats, members: Flags | None = None) -> Flags:
-    """For each row, whether any member has a close."""
-    quoted = ~np.isnan(moves)
-    return np.asarray((quoted if members is None else quoted & members).any(axis=-1))

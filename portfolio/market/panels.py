@@ -15,6 +15,7 @@ FEATURE = "feature:"
 """Begins the name of each panel of a user's own."""
 ILLIQUIDITY = "illiquidity"
 """Derived from the others. It is a panel only in a market that was cut from a longer one."""
+_CELLS_PER_CALL = 200
 
 
 class Panel(NamedTuple):
@@ -33,8 +34,11 @@ class Panel(NamedTuple):
         """Whether it says where each security stands at a close, and not what it did."""
         return self.values.dtype.kind != "f"
 
-    def part(self, rows: slice = slice(None), columns: slice | list[int] = slice(None)) -> "Panel":
-        return self._replace(values=np.ascontiguousarray(self.values[rows, columns]))
+    def of_rows(self, rows: slice) -> "Panel":
+        return self._replace(values=np.ascontiguousarray(self.values[rows]))
+
+    def of_columns(self, columns: list[int]) -> "Panel":
+        return self._replace(values=self.values.take(columns, axis=1))
 
     def unmoved(self, where: Flags) -> "Panel":
         """With any price in these cells equal to the previous close."""
@@ -50,15 +54,15 @@ class Panel(NamedTuple):
         missing, rows = np.isnan(values), np.arange(len(values))[:, None]
         if self.merge in ("first", "last"):
             pick, none = (np.minimum, kept[-1]) if self.merge == "first" else (np.maximum, 0)
-            picked = pick.reduceat(np.where(missing, none, rows), starts)
+            picked = _reduced(pick, np.where(missing, none, rows), starts)
             merged = np.take_along_axis(values, picked, 0)
         elif self.merge in ("max", "min"):
             extreme = np.fmax if self.merge == "max" else np.fmin
-            merged = extreme.reduceat(values * _growth_since(starts, moves[: len(values)]), starts)
+            merged = _reduced(extreme, values * _growth_since(starts, moves[: len(values)]), starts)
         else:
             combine = np.multiply if self.merge == "product" else np.add
-            merged = combine.reduceat(np.where(missing, combine.identity, values), starts)
-        merged[np.logical_and.reduceat(missing, starts)] = np.nan
+            merged = _reduced(combine, np.where(missing, combine.identity, values), starts)
+        merged[_reduced(np.logical_and, missing, starts)] = np.nan
         return self._replace(values=merged)
 
     def shocked(self, first: int, random: np.random.Generator) -> "Panel":
@@ -75,6 +79,18 @@ class Panel(NamedTuple):
         if values.dtype.kind == "f" and np.isnan(values.min()):
             values = np.where(np.isnan(values), np.nan, values)  # NaN has many bit patterns.
         return np.ascontiguousarray(values).data
+
+
+def _reduced(combine: np.ufunc, values: np.ndarray, starts: Ints) -> np.ndarray:
+    """`combine.reduceat`, which is slow for wide tables, as it goes down each column in turn."""
+    ends = np.append(starts[1:], len(values))
+    several = np.flatnonzero(ends - starts > 1)
+    if len(several) * _CELLS_PER_CALL > len(starts) * values.shape[1]:
+        return combine.reduceat(values, starts)
+    reduced: np.ndarray = values[starts]
+    for at in several.tolist():
+        combine.reduce(values[starts[at] : ends[at]], out=reduced[at])
+    return reduced
 
 
 def _growth_since(starts: Ints, moves: Floats) -> Floats:
