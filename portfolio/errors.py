@@ -53,7 +53,7 @@ def _as_keyword(option: re.Match[str]) -> str:
     if word is None:
         return name
     if word[0].isdigit():
-        return f"{name}={word!r}" if re.search(r"\d-", word) else f"{name}={word}"
+        return f"{name}={word!r}" if re.search(r"\d-|[a-df-z]", word) else f"{name}={word}"
     return f"{name}={word!r}" if (name, word) in CHOICES else f"{name} {word}"
 
 

@@ -19,9 +19,11 @@ from portfolio.engine.target import FIXED, OrderTerms
 from portfolio.errors import InputError, counted
 from portfolio.market import calendar, quotes
 from portfolio.market.market import Market
+from portfolio.market.periods import is_shared_day
 from portfolio.market.states import CLOSED, GRACE_CLOSES, OPEN
 from portfolio.settings.money import NEXT_OPEN
 from portfolio.settings.trading import NEVER, Span, Trading
+from portfolio.settings.wording import worded
 from portfolio.strategies.parts.nesting import is_all_built_in
 
 _NOUNS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter"}
@@ -109,7 +111,7 @@ def decide(
     trade_on = calendar.spell(trade_date) if trading.lag and is_due and trade_date else None
     if not is_due:
         later = _next_rebalance(market, trading, opening, resample, is_fresh)
-        note = f"No rebalance is due. {later} --now trades anyway."
+        note = worded(f"No rebalance is due. {later} --now trades anyway.")
     elif not trades:
         note = "The strategy leaves the holdings as they are."
     elif trading.lag:
@@ -147,7 +149,8 @@ def _makes_up(market: Market, trading: Trading, events: Codes) -> bool:
 def _finished_spans(market: Market, planned: Market, span: Span) -> tuple[Market, bool]:
     """The spans that have ended, with today's universe; and whether the last has only just."""
     sampled, index = market.resample(span), pd.DatetimeIndex(market.index)
-    shared = index[is_shared] if (is_shared := market.is_shared_day()).sum() > 1 else index
+    is_shared = is_shared_day(market.dates, market.states, market.listing.status)
+    shared = index[is_shared] if is_shared.sum() > 1 else index
 
     def ends_its_span(dates: pd.DatetimeIndex) -> bool:
         pair = pd.DatetimeIndex([dates[-1], calendar.expected(dates, 1)])

@@ -25,6 +25,7 @@ from portfolio.settings.data import Universe
 from portfolio.settings.declaring import with_keywords
 from portfolio.settings.money import Exposure
 from portfolio.settings.trading import BacktestSettings, CheckSettings, Trading
+from portfolio.settings.wording import NAMES_OPTIONS
 from portfolio.strategies.adapters.table import WeightsTable
 from portfolio.strategies.catalogue import Specification, build
 from portfolio.strategies.parts.nesting import is_all_built_in
@@ -167,7 +168,8 @@ class _Examination:
         setup = prepared(self._backtest(self.market))[0]
         started, _ = started_copy(self._strategy, setup)
         found, closes = carried.data_in(started), self.market.periods + 1
-        advice = "Give it with --feature, which hands over only what was known."
+        option = "--feature" if NAMES_OPTIONS.get() else "features="
+        advice = f"Give it with {option}, which hands over only what was known."
         if dated := [one.place for one in found if one.is_dated or abs(one.rows - closes) <= 2]:
             raise StrategyError(f"It carries data by date, in {listing(dated)}. {advice}")
         if long := [f"{one.place} ({one.rows:,} rows)" for one in found]:

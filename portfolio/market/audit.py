@@ -15,6 +15,7 @@ from portfolio.market.listing import OUTSIDE
 from portfolio.market.market import Market
 from portfolio.market.states import CLOSED, DELISTED, LONG_GAP, OPEN, runs
 from portfolio.settings.trading import DEFAULT_CLIP
+from portfolio.settings.wording import worded
 
 _LONG_FLAT_RUN = 20
 _BIG_MOVE = np.log(1.4)
@@ -102,7 +103,7 @@ class Audit:
             examples = [*map(self.describe, found[:_EXAMPLES]), *[""] * len(found[_EXAMPLES:])]
             more = self.summary if found[0].kind == "late" else []
             lines.append(" ".join([f"{headline}: {listing(examples, _EXAMPLES)}.", *more]))
-        return lines
+        return list(map(worded, lines))
 
     @property
     def clipped_cells(self) -> int:

@@ -11,9 +11,11 @@ from portfolio.errors import InputError, counted, listing
 from portfolio.market import calendar, limits, states
 from portfolio.market.bars import DELISTING, bar_panels
 from portfolio.market.calendar import spell
-from portfolio.market.market import Market, has_close
+from portfolio.market.market import Market
 from portfolio.market.panels import MOVES, STATES, Panel
+from portfolio.market.periods import has_close
 from portfolio.settings.data import Bound, Kind
+from portfolio.settings.wording import worded
 
 Refuse = Callable[[Flags, str], None]
 _BLOCK_CELLS = 2**15
@@ -92,6 +94,7 @@ def market_from(
         STATES: Panel(judged, "last"),
         **bar_panels(aligned, moves),
     }
+    notes, warnings = tuple(map(worded, notes)), tuple(map(worded, warnings))
     return Market(panels, assets, dates, source, notes, warnings, traded=traded)
 
 

@@ -47,7 +47,7 @@ def figure(result: Comparison, name: str, strategy: str | None) -> Figure:
         )
     title = f"{chart.title}: {strategy}" if chart.per_strategy else chart.title
     panels = [(title, chart.of(result, strategy))]
-    return in_panels("", panels, looks_of(result.tracks), pyplot.figure)
+    return in_panels("", panels, looks_of(result.tracks, has_switching=True), pyplot.figure)
 
 
 def text_as_text() -> AbstractContextManager[None]:

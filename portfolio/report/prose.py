@@ -42,7 +42,7 @@ def rules_of(trading: Trading, market: Market) -> str:
         parts.append(f"a lag of {counted(trading.lag, 'period')}")
     if trading.fill == NEXT_OPEN:
         parts.append("filled at the next open")
-    parts += _money_rules(trading)
+    parts += _money_rules(trading, market)
     if trading.max_turnover:
         parts.append(f"at most {100 * trading.max_turnover:g}% traded at a time")
     if trading.max_weight:
@@ -54,7 +54,8 @@ def rules_of(trading: Trading, market: Market) -> str:
     return ", ".join(parts)
 
 
-def _money_rules(trading: Trading) -> list[str]:
+def _money_rules(trading: Trading, market: Market) -> list[str]:
+    margin = market.cash_rate if trading.margin_rate is None else trading.margin_rate
     flow = (
         f"{money(abs(trading.contribute))} paid {'in' if trading.contribute > 0 else 'out'} monthly"
     )
@@ -65,7 +66,7 @@ def _money_rules(trading: Trading) -> list[str]:
         (trading.min_trade, f"no order under {money(trading.min_trade)}"),
         (trading.impact, f"impact of {trading.impact:g}"),
         (trading.leverage > 1, f"leverage up to {trading.leverage:g}"),
-        (trading.leverage > 1 and trading.margin_rate, f"margin at {rate(trading.margin_rate)}"),
+        (trading.leverage > 1, f"margin at {rate(margin)}"),
         (trading.short, "shorts" + f" at {rate(trading.borrow_rate)}" * bool(trading.borrow_rate)),
     ]
     return [phrase for applies, phrase in phrases if applies]

@@ -15,6 +15,7 @@ from portfolio.report.words import number, percent, wealth
 from portfolio.research.results import UNTUNED, SweepResults
 from portfolio.research.robustness import LEFT_OUT, START, SUBSET
 from portfolio.research.selection import UNIFORM, WALK_FORWARD, WINNER, Selection
+from portfolio.settings.wording import NAMES_OPTIONS
 
 _COLUMNS = [table.COLUMNS[k] for k in ("log_wealth", "cagr", "sharpe", "max_drawdown", "turnover")]
 _TITLES = [column.title for column in _COLUMNS]
@@ -133,7 +134,8 @@ def _choices(sweep: SweepResults, most: int) -> TextTable:
 
 
 def _cut(most: int, count: int, what: str) -> str:
-    return f"The {most:,} {what}, of {count:,}. --json has all." * (count > most)
+    whole = "--json" if NAMES_OPTIONS.get() else "to_dict()"
+    return f"The {most:,} {what}, of {count:,}. {whole} has all." * (count > most)
 
 
 def _row(name: str, figures: Mapping[str, float]) -> list[str]:

@@ -26,6 +26,7 @@ from portfolio.research.selection import (
 from portfolio.research.trials import Plan, Trial, TrialResult
 from portfolio.research.walk_forward import Choice, Refitting, stitch
 from portfolio.settings.money import NEXT_OPEN
+from portfolio.settings.wording import worded
 
 UNTUNED = "untuned"
 
@@ -130,10 +131,8 @@ class SweepResults:
     def warnings(self) -> list[str]:
         found = [*self.experiment.warnings, *dict.fromkeys(self._untuned_errors)]
         if self.walk_forward is None:
-            found.append(
-                f"There is no walk-forward result, since the data ends within --train "
-                f"{self.schedule.train} of its start. Give a shorter one."
-            )
+            reason = worded(f"the data ends within --train {self.schedule.train} of its start")
+            found.append(f"There is no walk-forward result, since {reason}. Give a shorter one.")
         causes = list({error: at for at, error in reversed(self.failures.items())}.items())[::-1]
         found += [f"{self.label(at)} failed: {error}" for error, at in causes[:5]]
         if self.failures:

@@ -1,4 +1,4 @@
-"""How a note, or an error that is kept as text, names settings: as options, or in Python as keywords."""
+"""How notes, and errors kept as text, name settings: as options, or in Python as keywords."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

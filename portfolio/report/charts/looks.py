@@ -18,7 +18,6 @@ _FIXED = {
     BENCHMARK: (GREY, "dashed"),
     BCRP: (INK, "solid"),
     BEST_ASSET: (GREY, "dotted"),
-    BEST_SWITCHING: (INK, "dashed"),
 }
 _LEADERS = 5
 
@@ -35,7 +34,9 @@ class Look(NamedTuple):
 Looks = dict[str, Look]
 
 
-def looks_of(names: Iterable[str], coloured: Collection[str] | None = None) -> Looks:
+def looks_of(
+    names: Iterable[str], coloured: Collection[str] | None = None, has_switching: bool = False
+) -> Looks:
     """For these strategies, and the lines that stand beside them. By default all are coloured."""
     styles = cycle((colour, dash) for dash in _DASHES for colour in COLOURS)
     looks = {
@@ -45,6 +46,7 @@ def looks_of(names: Iterable[str], coloured: Collection[str] | None = None) -> L
         for name in names
     }
     looks |= {name: Look(*style) for name, style in _FIXED.items()}
+    looks |= {BEST_SWITCHING: Look(INK, "dashed")} if has_switching else {}
     return {name: look._replace(number=at) for at, (name, look) in enumerate(looks.items())}
 
 
@@ -58,7 +60,4 @@ def leaders(ranking: list[str], strategies: dict[str, object]) -> list[str]:
 
 def page_looks(result: Comparison) -> Looks:
     strategies: dict[str, object] = {name: t.strategy for name, t in result.tracks.items()}
-    looks = looks_of(result.tracks, leaders(result.ranking, strategies))
-    if not result.best_switching:
-        del looks[BEST_SWITCHING]
-    return looks
+    return looks_of(result.tracks, leaders(result.ranking, strategies), bool(result.best_switching))
