@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -15,9 +15,11 @@ from portfolio import progress
 from portfolio.errors import counted
 from portfolio.market.datasets import cache_folder
 from portfolio.research.fingerprint import Fingerprint
+from portfolio.research.reading import stamp
 from portfolio.research.running import CRASHED, in_batches
 from portfolio.research.trials import Plan, TrialResult
 from portfolio.settings.sweeps import Workers
+from portfolio.text import printable
 
 _KEPT_SECONDS = 30 * 24 * 3600
 _LARGEST_BATCH = 256
@@ -32,6 +34,10 @@ def resumable(workers: Workers) -> Iterator[Runner]:
     def run(plan: Plan) -> list[TrialResult]:
         checkpoints.append(checkpoint := cleanup.enter_context(closing(Checkpoint(plan))))
         outcomes, total = dict(checkpoint.finished()), len(plan.trials)
+        if outcomes and (change := _change_since(outcomes, checkpoint, plan, workers)):
+            progress.say(f"Starting afresh, since {change}.")
+            outcomes.clear()
+            checkpoint.clear()
         if outcomes:
             progress.say(f"Resuming: {len(outcomes):,} of {counted(total, 'backtest')} are done.")
         waiting = deque(at for at in range(total) if at not in outcomes)
@@ -41,7 +47,7 @@ def resumable(workers: Workers) -> Iterator[Runner]:
         ):
             for batch in batches:
                 finished = {at: one or TrialResult(error=CRASHED) for at, one in batch.items()}
-                checkpoint.add(finished.items())
+                checkpoint.add(finished)
                 outcomes |= finished
                 report(len(outcomes))
         return [outcomes[at] for at in range(total)]
@@ -50,6 +56,24 @@ def resumable(workers: Workers) -> Iterator[Runner]:
         yield run
         for checkpoint in checkpoints:
             checkpoint.discard()
+
+
+def _change_since(
+    outcomes: dict[int, TrialResult], checkpoint: "Checkpoint", plan: Plan, workers: Workers
+) -> str | None:
+    """Why saved trials no longer hold, though the data, code and settings are the same."""
+    if plan.is_built_in:
+        return None
+    for path, then in checkpoint.files():
+        if stamp(path) != then:
+            return f"{printable(path)} has changed"
+    # Python does not see what a database or a library in another language reads.
+    last, again = max(outcomes), {}
+    for batch in in_batches(plan, deque([last]), 1, workers, largest_batch=1):
+        again |= batch
+    now, before = (again[last] or TrialResult()).growth, outcomes[last].growth
+    is_same = now is not None and np.allclose(now, np.asarray(before), rtol=1e-12, atol=0)
+    return None if is_same else "a finished trial now gives another result"
 
 
 class Checkpoint:
@@ -75,6 +99,7 @@ class Checkpoint:
             self._database.executescript(
                 "PRAGMA synchronous = OFF; PRAGMA page_size = 16384;"
                 "CREATE TABLE IF NOT EXISTS trials (at INTEGER PRIMARY KEY, growth, figures);"
+                "CREATE TABLE IF NOT EXISTS files (entry PRIMARY KEY);"
             )
 
     @contextmanager
@@ -91,16 +116,30 @@ class Checkpoint:
                 for at, growth, figures in self._database.execute("SELECT * FROM trials"):
                     yield at, TrialResult(np.frombuffer(growth), json.loads(figures))
 
-    def add(self, outcomes: Iterable[tuple[int, TrialResult]]) -> None:
+    def files(self) -> Iterator[list[str]]:
+        """The path and stamp of each file that a trial read."""
+        if self._database:
+            with self._optional():
+                for (entry,) in self._database.execute("SELECT * FROM files").fetchall():
+                    yield json.loads(entry)
+
+    def add(self, outcomes: Mapping[int, TrialResult]) -> None:
         """Failures are not kept, so they are tried again."""
+        files = {(json.dumps(file),) for one in outcomes.values() for file in one.files.items()}
         rows = (
             (at, outcome.growth.tobytes(), json.dumps(outcome.figures))
-            for at, outcome in outcomes
+            for at, outcome in outcomes.items()
             if outcome.growth is not None
         )
         if self._database:
             with self._optional(), self._database:
                 self._database.executemany("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", rows)
+                self._database.executemany("INSERT OR IGNORE INTO files VALUES (?)", files)
+
+    def clear(self) -> None:
+        if self._database:
+            with self._optional():
+                self._database.executescript("DELETE FROM trials; DELETE FROM files;")
 
     def close(self) -> None:
         if self._database:

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self, get_args
 
 from portfolio.analysis import metrics, money
@@ -19,10 +20,11 @@ from portfolio.errors import InputError, PortfolioError, unknown
 from portfolio.market.market import Market
 from portfolio.market.rates import Rate, annual
 from portfolio.research.grids import MOST_TRIALS, Grid, values_of
+from portfolio.research.reading import noting_files
 from portfolio.research.work import IsAbandoned, is_all_compiled, run_quietly
 from portfolio.settings import wording
 from portfolio.settings.trading import OTHER_ASSETS, Trading
-from portfolio.strategies.parts.nesting import InnerStrategies, strategies_in
+from portfolio.strategies.parts.nesting import InnerStrategies, is_all_built_in, strategies_in
 
 _SETTINGS = {name: one.grid for name, one in Trading.declared().items() if one.grid}
 _ALIASES = {"cost": "cost_bps", "costs": "cost_bps", "schedule": "rebalance"}
@@ -44,6 +46,8 @@ class TrialResult(NamedTuple):
     growth: Floats | None = None
     figures: Mapping[str, float] = {}
     error: str | None = None
+    files: Mapping[str, str] = {}
+    """The stamps of those that a user's strategy read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,17 @@ class Plan:
     def is_compiled(self) -> bool:
         return all(map(is_all_compiled, self.strategies))
 
+    @cached_property
+    def is_built_in(self) -> bool:
+        return all(map(is_all_built_in, self.strategies))
+
     def run(self, at: int, is_abandoned: IsAbandoned = bool) -> TrialResult:
+        if self.is_built_in:
+            return self._outcome(at, is_abandoned)
+        with noting_files() as files:
+            return self._outcome(at, is_abandoned)._replace(files=files)
+
+    def _outcome(self, at: int, is_abandoned: IsAbandoned) -> TrialResult:
         try:
             track = run_quietly(self.backtest(self.trials[at]), is_abandoned)
         except PortfolioError as error:

@@ -3,12 +3,15 @@
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
@@ -309,7 +312,7 @@ def test_an_interrupted_sweep_resumes(stop, workers, tilt):
     Path("log").write_text("")
     second = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Resuming" in second.stderr
-    assert len(starts()) <= 10 - 6 + 2 * int(workers)  # Those in flight may be lost.
+    assert len(starts()) <= 10 - 6 + 1 + 2 * int(workers)  # One check, and those in flight.
     assert not list(Path("cache/sweeps").iterdir())
 
 
@@ -323,18 +326,62 @@ def test_old_checkpoints_go_and_another_sweeps_vanishing_file_does_no_harm(capsy
     assert not (folder / "old.sqlite").exists()
 
 
+def interrupted_sweep(monkeypatch, *arguments, **options):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("portfolio.research.results.judge", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            pf.sweep(*arguments, **options)
+
+
+class FromFile(pf.Strategy):
+    number: int = 0
+
+    def start(self, n):
+        return np.loadtxt(f"weights-{self.number}.txt")
+
+    def update(self, day):
+        return day.held
+
+
+class FromDatabase(FromFile):
+    def start(self, n):
+        with closing(sqlite3.connect("weights.sqlite")) as database:
+            return database.execute("SELECT * FROM weights").fetchone()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_sweep_starts_afresh_if_a_file_that_one_trial_read_has_changed(
+    workers, monkeypatch, capsys
+):
+    sweep = frame(A=[1, 2], B=[1, 3]), FromFile, {"number": [0, 1]}
+    for number in (0, 1):
+        Path(f"weights-{number}.txt").write_text("1 0")
+    for _ in range(2):
+        interrupted_sweep(monkeypatch, *sweep, workers=workers)
+    assert "Resuming: 2 of 2" in capsys.readouterr().err
+    Path("weights-0.txt").write_text("0.5 0.5")
+    assert pf.sweep(*sweep, workers=workers).trials["wealth"].tolist() == pytest.approx([2.5, 2])
+    assert "weights-0.txt has changed" in capsys.readouterr().err
+
+
+def test_a_sweep_starts_afresh_if_a_source_that_python_cannot_see_has_changed(monkeypatch):
+    sweep = frame(A=[1, 2], B=[1, 3]), FromDatabase, {"number": [0, 1]}
+    with closing(sqlite3.connect("weights.sqlite")) as database:
+        database.executescript("CREATE TABLE weights (a, b); INSERT INTO weights VALUES (1, 0);")
+        interrupted_sweep(monkeypatch, *sweep, workers=1)
+        database.executescript("UPDATE weights SET a = 0, b = 1;")
+    assert pf.sweep(*sweep, workers=1).trials["wealth"].tolist() == pytest.approx([3, 3])
+
+
 @pytest.mark.parametrize(
     "change", ["nothing", "data", "code", "helper", "cost", "parameter", "damage"]
 )
 def test_cells_are_reused_only_if_nothing_changed(change, tilt, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
     market, strategy, rules = pf.load(PRICES), tilt, {}
-    with monkeypatch.context() as patch:
-        patch.setattr("portfolio.research.results.judge", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            pf.sweep(market, tilt, {"power": [1, 2]}, workers=1)
+    interrupted_sweep(monkeypatch, market, tilt, {"power": [1, 2]}, workers=1)
     match change:
         case "data":
             market = market.select(market.assets[::-1])
@@ -350,7 +397,7 @@ def test_cells_are_reused_only_if_nothing_changed(change, tilt, monkeypatch):
             next(Path("cache/sweeps").iterdir()).write_text("not a database" * 99)
     trials = pf.sweep(market, strategy, {"power": [1, 2]}, workers=1, **rules).trials
     assert trials["error"].isna().all()
-    assert len(starts()) == (2 if change == "nothing" else 4)
+    assert len(starts()) == (3 if change == "nothing" else 4)  # One is run again, as a check.
 
 
 def test_a_class_in_a_script_reaches_the_workers_and_is_part_of_the_key():
