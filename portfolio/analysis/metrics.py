@@ -53,13 +53,18 @@ def assets_held(weights: Floats, growth: Floats) -> float:
 
 def risk(growth: Floats, periods_per_year: float, safe_return: Floats | float) -> dict[str, float]:
     alive = periods_alive(growth)
-    excess = (growth - 1 - safe_return)[:alive]
-    shortfall = math.sqrt(np.mean(np.minimum(excess, 0) ** 2)) if alive > 1 else math.nan
+    excess, scale = (growth - 1 - safe_return)[:alive], math.sqrt(periods_per_year)
+    shortfall = math.sqrt(_squares(np.minimum(excess, 0)) / alive) if alive > 1 else math.nan
+    reward, spread = float(excess.sum()) / alive * scale, deviation(excess)
     return {
-        "volatility": deviation(growth[:alive] - 1) * math.sqrt(periods_per_year),
-        "sharpe": ratio(excess, periods_per_year),
-        "sortino": _over(float(excess.mean()) * math.sqrt(periods_per_year), shortfall),
+        "volatility": (deviation(growth[:alive] - 1) if np.any(safe_return) else spread) * scale,
+        "sharpe": _over(reward, spread),
+        "sortino": _over(reward, shortfall),
     }
+
+
+def _squares(values: Floats) -> float:
+    return float(np.einsum("i,i", values, values))
 
 
 def _over(reward: float, risk: float) -> float:
@@ -71,7 +76,9 @@ def per_period(annual_rate: Annual, periods_per_year: float) -> Annual:
 
 
 def deviation(returns: Floats) -> float:
-    return float(returns.std(ddof=1)) if len(returns) > 1 else math.nan
+    if (count := len(returns)) < 2:
+        return math.nan
+    return math.sqrt(_squares(returns - returns.sum() / count) / (count - 1))
 
 
 def ratio(excess: Floats, periods_per_year: float) -> float:
