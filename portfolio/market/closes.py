@@ -83,7 +83,7 @@ def market_from(
         if dates is None and kind == "prices":
             table = table[kept].reset_index(drop=True)
     traded = (table.copy(deep=False),) if kind == "prices" else ()
-    if is_complete:
+    if is_complete or not len(moves):
         judged = np.zeros(moves.shape, np.int8)
     else:
         judged = states.judge(moves, dates, zero_is_final=kind == "prices")

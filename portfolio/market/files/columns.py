@@ -123,10 +123,13 @@ class Columns:
         free = [at for at in self._all if at not in (self.date, self.time, self._counter)]
         free = [at for at in free if key(self.heading(at)) not in vocabulary.FIELDS]
         text = [at for at in free if self.natures[at] is Nature.TEXT]
+        named = self._headed(vocabulary.ASSET + vocabulary.IDENTIFIER)
+        if named and named[0] in text:  # This spares counting the dates.
+            return named[0]
         dates, codes = self.table.body[self.date], [a for a in free if self._all_match(a, r"\d+")]
-        repeats = bool(text or codes) and (~is_blank(dates)).sum() > 1.3 * len(coded(dates)[1])
+        repeats = bool(text or codes) and np.count_nonzero(~is_blank(dates)) > 1.3 * len(coded(dates)[1])
         codes = [at for at in codes if repeats or len(set(self._samples[at])) == 1]
-        for at in self._headed(vocabulary.ASSET + vocabulary.IDENTIFIER):
+        for at in named:
             # Without a column of prices beside it, a STOCK that stays at 100 is itself a price.
             if at in text or (at in codes and (repeats or self._headed(vocabulary.PRICES))):
                 return at

@@ -46,8 +46,8 @@ def read_delimited(content: Content, source: str, title: str, hints: Hints) -> T
     utf8 = content if is_ascii else decode(content, hints.encoding).encode()
     top = [line[0] for line in islice(re.finditer(rb"[^\r\n]*(\r\n?|\n|$)", utf8), HEAD_ROWS)]
     lines = [line.decode() for line in top]
-    with_numbers = [line for line in lines if re.search(r"\d.*\d", line[:80])]
-    delimiter = delimiter_of(with_numbers[-36:], "\t;|, ")
+    with_numbers = (line for line in reversed(lines) if re.search(r"\d.*\d", line[:80]))
+    delimiter = delimiter_of(list(islice(with_numbers, 36)), "\t;|, ")
     numbered = split(lines, delimiter, source)
     head = [] if b"\0" in utf8[:1000] else list(numbered.values())
     start = first_data_row(head, source)

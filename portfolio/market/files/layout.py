@@ -28,7 +28,8 @@ class Layout:
         self.date_order: DateOrder | None = None
         self.index: pd.Index = pd.RangeIndex(len(table.body))
         self._closes, self.assets = closes, [heading.asset for heading in closes]
-        self._cells: tuple[Ints, Ints] | None = None
+        self._cells: Ints | None = None
+        """For each row of a long table, its place in the flattened grid."""
         if columns.date is not None:
             distinct, codes = self._read_dates(columns, columns.date)
             is_long = columns.asset is not None
@@ -42,13 +43,16 @@ class Layout:
     def read(self, found: list[Heading]) -> Floats:
         """With NaN for a bad cell, and for an asset that is not used or not `found`."""
         shape = len(self.index), len(self.assets)
-        grid = np.full(shape, np.nan, order="C" if self._cells else "F")
+        grid = np.full(shape, np.nan, order="F" if self._cells is None else "C")
         places = {heading.asset: at for at, heading in enumerate(self._closes)}
         for at, heading in enumerate(found):
             at = at if found is self._closes else places.get(heading.asset, -1)
-            if at >= 0 and (self._cells or self.is_used[at]):
+            if at >= 0 and (self._cells is not None or self.is_used[at]):
                 reading = numbers.read_numbers(self._table, heading, self._hints.decimal)
-                grid[self._cells or (slice(None), at)] = reading.numbers
+                if self._cells is None:
+                    grid[:, at] = reading.numbers
+                else:
+                    grid.ravel()[self._cells] = reading.numbers
                 self.readings[heading] = reading
         return grid if self.is_used.all() else np.where(self.is_used, grid, np.nan)
 
@@ -56,8 +60,11 @@ class Layout:
         """Of the cells read so far, unless they belong to other assets or dates than the run's."""
         for heading, reading in self.readings.items():
             for at in np.flatnonzero(reading.faults).tolist():
-                when = self.index[self._cells[0][at] if self._cells else at]
-                is_used = not self._cells or self.is_used[self._cells[1][at]]
+                row, is_used = at, True
+                if self._cells is not None:
+                    row, asset = divmod(int(self._cells[at]), len(self.assets))
+                    is_used = self.is_used[asset]
+                when = self.index[row]
                 if is_used and (self._span[0] or when) <= when <= (self._span[1] or when):
                     raise numbers.bad_cell(self._table, heading, at)
 
@@ -77,14 +84,18 @@ class Layout:
     def _place_rows(self, columns: Columns, distinct: pd.DatetimeIndex, codes: Ints) -> pd.Index:
         """A long table's index. A row that repeats an asset's date repeats that date in it."""
         positions, index = pd.factorize(distinct, sort=True)
-        self.assets, places = _assets_of_rows(columns, rows := positions[codes])
+        self.assets, places = _assets_of_rows(columns, rows := positions.astype(np.int32)[codes])
         limits.check_shape(len(index), len(self.assets), self._table.source)
-        if np.bincount(cells := rows * len(self.assets) + places).max(initial=0) > 1:
+        cells = rows * len(self.assets) + places
+        is_filled = np.zeros(len(index) * len(self.assets), bool)
+        is_filled[cells] = True
+        if np.count_nonzero(is_filled) < len(cells):
             repeat = pd.Series(cells).groupby(cells).cumcount().to_numpy()
             rows, slots = pd.factorize(repeat * len(index) + rows)
             index = index[slots % len(index)]
             limits.check_shape(len(index), len(self.assets), self._table.source)
-        self._cells = rows, places
+            cells = rows * len(self.assets) + places
+        self._cells = cells
         return index
 
 
@@ -105,7 +116,7 @@ def _assets_of_rows(columns: Columns, row_dates: Ints) -> tuple[list[str], Ints]
         names = [table.title]  # KO.csv, in which the ticker is KO.US.
     assets = sorted({_plain(name): name for name in reversed(names)}.values())
     places = {_plain(name): at for at, name in enumerate(assets)}
-    return assets, np.array([places[_plain(name)] for name in names])[codes]
+    return assets, np.array([places[_plain(name)] for name in names], np.int32)[codes]
 
 
 def _plain(name: str) -> str:

@@ -37,7 +37,11 @@ def is_comment(first_cell: str) -> bool:
 
 def coded(column: pd.Series) -> tuple[Ints, pd.Index]:
     """Each row's position among the column's distinct cells, or -1 for none, and those cells."""
-    codes, distinct = pd.factorize(column.array)
+    if isinstance(cells := column.array, pd.Categorical) and cells.codes[:1].tolist() == [0]:
+        peaks = np.maximum.accumulate(cells.codes)
+        if np.diff(peaks).max(initial=0) < 2:  # They are numbered as they appear, as Arrow does.
+            return cells.codes, cells.categories[: int(peaks[-1]) + 1]
+    codes, distinct = pd.factorize(cells)
     return codes, pd.Index(np.asarray(distinct) if column.dtype == "category" else distinct)
 
 
@@ -104,7 +108,8 @@ def _where(column: pd.Series, test: Callable[[str], bool]) -> Flags:
     if column.dtype.kind != "O":
         return column.notna().to_numpy(copy=True)
     distinct = (cells := pd.Categorical(column)).categories.tolist()
-    return np.array([*map(test, map(str.strip, map(str, distinct))), False]).take(cells.codes)
+    passes = [test(str(cell).strip()) for cell in distinct]
+    return cells.codes >= 0 if all(passes) else np.array([*passes, False])[cells.codes]
 
 
 def _starts_again(stamps: pd.Series, at: int) -> bool:
