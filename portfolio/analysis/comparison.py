@@ -16,6 +16,7 @@ from portfolio.analysis.guarantee import LearnersMarket
 from portfolio.analysis.hindsight import Comparator, Hindsight, wealth_of
 from portfolio.analysis.intervals import Intervals
 from portfolio.analysis.reality import RealityCheck
+from portfolio.analysis.regret import best_so_far
 from portfolio.arrays import Floats
 from portfolio.engine.backtest import Track, log_wealth_of
 from portfolio.engine.theorem import Guarantee
@@ -143,7 +144,7 @@ class Comparison:
     @cached_property
     def regret_curve(self) -> pd.DataFrame:
         """At about 250 closes t, regret against the best CRP of periods 1 to t."""
-        closes, best = hindsight.best_so_far(self.market, self.experiment.limits, self.trading)
+        closes, best = best_so_far(self.market, self.experiment.limits, self.trading)
         return self.log_wealth.iloc[closes].rsub(best, axis=0)
 
     @cached_property

@@ -1,32 +1,25 @@
 """The best constant portfolios, chosen with knowledge of the whole history."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from portfolio import progress
 from portfolio.analysis.candidates import (
     TIE,
     Candidates,
-    LongOnly,
     OnMargin,
     candidates_of,
     earnable,
     ever_inside,
-    solve,
 )
-from portfolio.arrays import Floats, Ints
+from portfolio.arrays import Floats
 from portfolio.engine.backtest import Backtest, Replay, Track, log_wealth_of
 from portfolio.engine.target import FIXED, ROUNDING, OrderTerms
 from portfolio.market.market import Market
 from portfolio.market.names import unused_name
 from portfolio.settings.trading import Trading
 from portfolio.solvers.polytope import Polytope
-
-CURVE_DATES = 250
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,31 +107,3 @@ def best_asset(market: Market) -> Hindsight:
     weights = pd.Series((np.arange(len(market.assets)) == best).astype(float), market.assets)
     waiting = 1 - float(inside[:, best].mean())
     return Hindsight(weights=weights, growth=own[:, best].copy(), gap=0.0, waiting=waiting)
-
-
-def best_so_far(market: Market, limits: Polytope | None, trading: Trading) -> tuple[Ints, Floats]:
-    """Evenly spread closes t, and the log-wealth of the best CRP of periods 1 to t."""
-    closes = np.unique(np.linspace(0, market.periods, CURVE_DATES + 1).round().astype(np.int64))
-    log_wealth, paths = np.zeros(len(closes)), _growth_of_each_best(market, limits, closes)
-    if trading.is_leveraged:
-        on_margin = OnMargin(market, limits, trading)
-        solver = on_margin.solver()
-        paths = (on_margin.solve(solver, 0, close)[0] for close in closes[1:].tolist())
-    with progress.task("Solving the regret curve", len(closes)) as report:
-        for at, growth in enumerate(paths, start=1):
-            log_wealth[at] = log_wealth_of(growth)[-1]
-            report(at + 1)
-    return closes, log_wealth
-
-
-def _growth_of_each_best(market: Market, limits: Polytope | None, closes: Ints) -> Iterator[Floats]:
-    candidates, weights = LongOnly(market, limits), None
-    # Until an asset joins, it is no candidate. Zeros keep it out, and need no copy for each t.
-    joins = np.zeros(candidates.relatives.shape[1], np.int64)
-    joins[: len(candidates.columns)] = candidates.inside.argmax(axis=0) * (limits is None)
-    relatives = candidates.relatives * (joins == 0) if joins.any() else candidates.relatives
-    for before, close in pairwise(closes.tolist()):
-        for i in np.flatnonzero((max(before, 1) <= joins) & (joins < close)):
-            relatives[:, i] = candidates.relatives[:, i]
-        weights, _ = solve(past := relatives[:close], weights, candidates.region)
-        yield past @ weights

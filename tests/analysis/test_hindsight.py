@@ -1,5 +1,6 @@
 import cvxpy as cp
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,6 +74,19 @@ def test_the_regret_curve_has_a_bounded_number_of_exact_points():
         past = relatives[:close]
         expected = scipy_log_wealth(past) - np.log(past.mean(axis=1)).sum()
         assert curve[close] == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_regret_curve_of_many_assets_that_list_and_fail_is_exact(seed):
+    closes = pd.DataFrame(random_relatives(seed, 41, 60, 0.2).cumprod(0)).add_prefix("S")
+    closes.iloc[3:, :16] = 0.0  # All of the first shortlist.
+    closes.iloc[:20, 45:] = np.nan
+    result = pf.backtest(pf.load(closes, kind="prices"), "ucrp")
+    best = (result.regret_curve + result.log_wealth)["ucrp"]
+    for close in range(1, 41, 3):
+        own = (closes.shift(-1) / closes)[:close].dropna(axis=1, how="all")
+        rows = own.fillna(1).assign(equal=own.mean(axis=1)).to_numpy()
+        assert best[close] == pytest.approx(scipy_log_wealth(rows), abs=1e-7)
 
 
 def test_the_best_asset_is_the_one_that_grew_most():
