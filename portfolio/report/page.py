@@ -3,16 +3,19 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
+from zlib import crc32
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from portfolio import progress
 from portfolio.analysis.comparison import Comparison
 from portfolio.errors import counted, listing
-from portfolio.market.datasets import YAHOO
+from portfolio.market.datasets import YAHOO, cache_folder
 from portfolio.market.market import Market
 from portfolio.report import inline, prose, table, timeline, words
 from portfolio.report.charts import CHARTS
@@ -33,9 +36,28 @@ _SCRIPTS = (
 _STYLES = ("page", "charts", "exploring", "print")
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Compiling them takes as long as drawing a report. If the disk fails, they are compiled."""
+
+    def __init__(self) -> None:
+        # Jinja checks a template's text, but not its own version or the options in this file.
+        options = crc32(Path(__file__).read_bytes())
+        super().__init__(str(cache_folder() / "templates"), f"%s-{jinja2.__version__}-{options:x}")
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
+        bytecode_cache=_CompiledTemplates(),
         loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
