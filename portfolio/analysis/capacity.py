@@ -62,7 +62,8 @@ class Capacity:
 
         def lead(root: float) -> float:
             size = min(root**2, MOST_MONEY)
-            return self.log_wealth(track, size) - self.log_wealth(self._uniform, size)
+            own = self.log_wealth(track, size)
+            return own - self.log_wealth(self._uniform, size) if own > -math.inf else own
 
         if track is self._uniform:
             return math.nan

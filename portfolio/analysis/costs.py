@@ -1,15 +1,19 @@
 """What costs do to a strategy, found by booking its decisions again at other rates."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import TypeVar
 
 from portfolio.analysis.experiment import Experiment
 from portfolio.engine.account import Account
 from portfolio.engine.backtest import Backtest, Track
+from portfolio.engine.parallel import cores
 from portfolio.settings.trading import HIGHEST_COST_BPS
 from portfolio.strategies import BAH
 
+Found = TypeVar("Found")
 _NO_LEAD = 1e-10
 
 
@@ -43,13 +47,22 @@ class Costs:
         return where_lead_ends(lead, lambda free: 1e4 * free / traded, HIGHEST_COST_BPS, 1e-6)
 
 
+def for_each(find: Callable[[Track], Found], tracks: Mapping[str, Track]) -> dict[str, Found]:
+    """On every core, since replays hold no lock on the interpreter."""
+    threads = ThreadPoolExecutor(cores())
+    try:
+        return dict(zip(tracks, threads.map(find, tracks.values()), strict=True))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
 def where_lead_ends(
     lead: Callable[[float], float], guess: Callable[[float], float], most: float, precision: float
 ) -> float:
     """The least level of some cost at which `lead` is zero. `guess` is given the lead at none.
 
     The lead usually falls in a near straight line, so secant steps find its end at once. Where it
-    is flat or rises, they halve the range between the levels ahead and behind.
+    is flat or rises, they halve the range between the levels ahead and behind, on a log scale.
     """
     before, lead_before = 0.0, lead(0.0)
     if not lead_before > _NO_LEAD:
@@ -65,7 +78,7 @@ def where_lead_ends(
         fall = lead_before - lead_now
         crossing = level + lead_now * (level - before) / fall if fall else math.nan
         if not ahead < crossing < behind:
-            crossing = (ahead + behind) / 2
+            crossing = math.sqrt(ahead * behind) if ahead else behind / 2
         before, lead_before, level = level, lead_now, min(crossing, most)
         if abs(level - before) <= precision * level:
             break

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.analysis.capacity import Capacity
-from portfolio.analysis.costs import Costs
+from portfolio.analysis.costs import Costs, for_each
 from portfolio.analysis.experiment import Experiment
 from portfolio.arrays import Floats
 from portfolio.engine.backtest import Backtest, Track
@@ -101,8 +101,7 @@ class RealityCheck:
     @cached_property
     def capacity(self) -> dict[str, float]:
         """The capital at which each strategy's lead over uniform CRP is gone."""
-        sizes = self.sizes
-        return {name: sizes.limit(track) for name, track in self.tracks.items()} if sizes else {}
+        return for_each(self.sizes.limit, self.tracks) if self.sizes else {}
 
     @cached_property
     def cost_rates(self) -> list[float]:
@@ -115,7 +114,5 @@ class RealityCheck:
     @cached_property
     def by_cost(self) -> dict[str, Floats]:
         """Final log-wealth at each of `cost_rates`."""
-        return {
-            name: np.array([self.costs.log_wealth(track, rate) for rate in self.cost_rates])
-            for name, track in self.tracks.items()
-        }
+        rates, costs = self.cost_rates, self.costs
+        return for_each(lambda t: np.array([costs.log_wealth(t, r) for r in rates]), self.tracks)

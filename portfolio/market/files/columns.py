@@ -127,7 +127,7 @@ class Columns:
         if named and named[0] in text:  # This spares counting the dates.
             return named[0]
         dates, codes = self.table.body[self.date], [a for a in free if self._all_match(a, r"\d+")]
-        repeats = bool(text or codes) and np.count_nonzero(~is_blank(dates)) > 1.3 * len(coded(dates)[1])
+        repeats = bool(text or codes) and (~is_blank(dates)).sum() > 1.3 * len(coded(dates)[1])
         codes = [at for at in codes if repeats or len(set(self._samples[at])) == 1]
         for at in named:
             # Without a column of prices beside it, a STOCK that stays at 100 is itself a price.

@@ -3,6 +3,7 @@
 import numpy as np
 
 from portfolio.analysis.comparison import Comparison
+from portfolio.analysis.costs import for_each
 from portfolio.arrays import Floats, Ints
 from portfolio.report import words
 from portfolio.report.charts.axes import Axis, Places, Time
@@ -59,7 +60,7 @@ def _capacity(result: Comparison) -> Lines:
     capitals = sizes.capitals()
     places, labels = np.log10(capitals), list(map(words.size, capitals))
     axis = Axis(places[0], places[-1], list(zip(places.tolist(), labels, strict=True)), "capital")
-    rates = {name: sizes.cagr(track, capitals) for name, track in result.tracks.items()}
+    rates = for_each(lambda track: sizes.cagr(track, capitals), result.tracks)
     return Lines(Places(places, labels, axis), rates, "percent")
 
 
