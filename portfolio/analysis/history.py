@@ -74,7 +74,9 @@ def calendar_returns(growth: Floats, dates: pd.Index, span: str) -> pd.Series:
     """The return of each month (`M`) or year (`Y`) in which a period ends, until any ruin."""
     alive = metrics.periods_alive(growth)
     ends = pd.DatetimeIndex(dates[1 : alive + 1]).to_period(span)
-    return pd.Series(growth[:alive], ends).groupby(level=0).prod() - 1
+    _, firsts = np.unique(ends.asi8, return_index=True)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return pd.Series(np.multiply.reduceat(growth[:alive], firsts) - 1, ends[firsts])
 
 
 def contributions(track: Track, relatives: Floats) -> tuple[Floats, float]:

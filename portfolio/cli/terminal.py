@@ -1,7 +1,8 @@
 """Printing tables and sentences, in which users' text is never markup or a control code."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
@@ -9,6 +10,9 @@ from typer import Option
 from portfolio.text import printable
 
 if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.segment import Segment
+
     from portfolio.report.text_table import TextTable
 
 FormatOption = Annotated[
@@ -68,9 +72,13 @@ def show_table(
     """
     from rich.cells import cell_len
     from rich.console import Console
+    from rich.segment import Segments
+
+    from portfolio.report.text_table import Bold
 
     console, blanks = Console(), [""] * len(titles)
-    parts = [[[*row, *blanks][: len(titles)] for row in section] for section in sections]
+    titles = list(map(printable, titles))
+    parts = [[_printable([*row, *blanks][: len(titles)]) for row in rows] for rows in sections]
     console.width = max(console.width, 80)
     rows = [titles, *(row for part in parts for row in part)]
     widths = [max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True)]
@@ -85,13 +93,21 @@ def show_table(
         groups[-1].append(at)
     for group in groups:
         shown = [*range(text_columns), *group]
+        others = sum(widths[at] for at in group)
+        fitted = _fitted(widths[:text_columns], console.width + 2 - others)
         cut = [[[row[at] for at in shown] for row in part] for part in parts]
-        others = sum(widths[at] for at in shown) - sum(widths[:text_columns])
-        for at, width in enumerate(_fitted(widths[:text_columns], console.width + 2 - others)):
-            for row in (row for part in cut for row in part):
-                row[at] = _wrapped(row[at], width - 2)
+        for row in (row for part in cut for row in part):
+            for at, width in enumerate(fitted):
+                row[at] = _wrapped(row[at], width - 2, console)
         print(end="\n" * (group is not groups[0]))
-        console.print(_table([titles[at] for at in shown], cut, text_columns))
+        head = [
+            Bold(_wrapped(titles[at], width - 2, console)) for at, width in enumerate(fitted)
+        ] + [Bold(titles[at]) for at in group]
+        console.print(Segments(_drawn([[head], *cut], text_columns, console)), crop=False)
+
+
+def _printable(row: list[str]) -> list[str]:
+    return [type(cell)(printable(cell)) for cell in row]
 
 
 def _narrowest(cells: list[str]) -> int:
@@ -105,39 +121,49 @@ def _narrowest(cells: list[str]) -> int:
 
 def _fitted(widths: list[int], room: int) -> list[int]:
     """The widths, with the widest cut so that they fit in `room`."""
-    return [min(w, room - sum(widths) + w) if w == max(widths) else w for w in widths]
+    caps = range(min(max(widths, default=0), room), 3, -1)
+    cap = next((cap for cap in caps if sum(min(width, cap) for width in widths) <= room), 4)
+    return [min(width, cap) for width in widths]
 
 
-def _wrapped(cell: str, width: int) -> str:
+def _wrapped(cell: str, width: int, console: "Console") -> str:
     """Its lines end between the parts of a name, so that no number is split."""
     from rich.cells import cell_len
+    from rich.text import Text
 
     from portfolio.report.names import pieces
 
+    if cell_len(cell) <= width:
+        return cell
     lines = [""]
-    for piece in pieces(printable(cell)):
+    for piece in pieces(cell):
         if lines[-1] and cell_len(lines[-1] + piece.rstrip()) > width >= _NARROWEST_NAMES - 2:
             lines.append("")
         lines[-1] += piece
-    return type(cell)("\n".join(line.rstrip() for line in lines))
+    folded = Text("\n".join(map(str.rstrip, lines))).wrap(console, width, overflow="fold")
+    return type(cell)("\n".join(line.plain.rstrip() for line in folded))
 
 
-def _table(titles: list[str], sections: list[list[list[str]]], text_columns: int) -> object:
-    from rich import box
-    from rich.table import Table
-    from rich.text import Text
+def _drawn(
+    sections: list[list[list[str]]], text_columns: int, console: "Console"
+) -> "Iterator[Segment]":
+    """With a rule between sections. Rich's own tables take a millisecond a row."""
+    from rich.cells import cell_len
+    from rich.segment import Segment
+    from rich.style import Style
 
     from portfolio.report.text_table import Bold
 
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, collapse_padding=True)
-    for title in titles[:text_columns]:
-        table.add_column(Text(printable(title)), overflow="fold")
-    for title in titles[text_columns:]:
-        table.add_column(Text(printable(title)), justify="right", no_wrap=True)
-    for section in sections:
+    columns = zip(*(row for section in sections for row in section), strict=True)
+    widths = [max(map(cell_len, "\n".join(column).split("\n"))) for column in columns]
+    rule = ("-" if console.options.ascii_only else "─") * (sum(widths) + 2 * len(widths) - 2)
+    bold = Style(bold=True)
+    for number, section in enumerate(filter(None, sections)):
+        yield Segment(f"{rule}\n" * (number > 0))
         for row in section:
-            texts = [*row[:text_columns], *map(printable, row[text_columns:])]
-            styles = ("bold" * isinstance(cell, Bold) for cell in row)
-            table.add_row(*map(Text, texts, styles))
-        table.add_section()
-    return table
+            for line in zip_longest(*(cell.split("\n") for cell in row), fillvalue=""):
+                for at, (cell, text) in enumerate(zip(row, line, strict=True)):
+                    gap = " " * (widths[at] - cell_len(text))
+                    padded = "  " * (at > 0) + (text + gap if at < text_columns else gap + text)
+                    yield Segment(padded, bold if isinstance(cell, Bold) else None)
+                yield Segment.line()

@@ -162,7 +162,7 @@ class Market:
             return pd.Index(self.numbers, name="close")
         return self.dates.rename("date")
 
-    @property
+    @cached_property
     def periods_per_year(self) -> float:
         """How many periods a year has, judged from the dates. Without them it is 252."""
         if self.dates is None:
