@@ -49,7 +49,8 @@ class WeightsReader:
     def _has_names(self, values: object) -> bool:
         if not isinstance(values, pd.Series):
             return isinstance(values, Mapping)
-        return "0" in self._positions or not values.index.equals(pd.RangeIndex(len(self._assets)))
+        is_named = "0" in self._positions or values.index.dtype.kind == "O"
+        return is_named or not values.index.equals(pd.RangeIndex(len(self._assets)))
 
     def fault_in(self, weights: Floats, margin: Margin | None) -> WeightsError:
         """Why the account refused these weights."""
