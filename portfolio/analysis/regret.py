@@ -79,7 +79,7 @@ def _from_shortlists(relatives: Floats, joins: Ints, closes: Ints) -> Iterator[F
             listed = np.union1d(listed, _largest(excess[fails], _NEWCOMERS))
             unsettled = unsettled[fails]
         yield from found.values()
-        held = np.count_nonzero(latest > -LARGEST_GAP)
+        held = int(np.count_nonzero(latest > -LARGEST_GAP))
         listed = _largest(latest, min(held + _SHORTLIST, len(latest)))
 
 

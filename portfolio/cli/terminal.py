@@ -77,10 +77,10 @@ def show_table(
     from portfolio.report.text_table import Bold
 
     console, blanks = Console(), [""] * len(titles)
-    titles = list(map(printable, titles))
+    sections = [list(map(Bold, titles))], *sections
     parts = [[_printable([*row, *blanks][: len(titles)]) for row in rows] for rows in sections]
     console.width = max(console.width, 80)
-    rows = [titles, *(row for part in parts for row in part)]
+    rows = [row for part in parts for row in part]
     widths = [max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True)]
     narrowest = [_narrowest([row[at] for row in rows]) + 2 for at in range(text_columns)]
     room = (
@@ -100,10 +100,7 @@ def show_table(
             for at, width in enumerate(fitted):
                 row[at] = _wrapped(row[at], width - 2, console)
         print(end="\n" * (group is not groups[0]))
-        head = [
-            Bold(_wrapped(titles[at], width - 2, console)) for at, width in enumerate(fitted)
-        ] + [Bold(titles[at]) for at in group]
-        console.print(Segments(_drawn([[head], *cut], text_columns, console)), crop=False)
+        console.print(Segments(_drawn(cut, text_columns, console)), crop=False)
 
 
 def _printable(row: list[str]) -> list[str]:

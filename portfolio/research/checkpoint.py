@@ -68,9 +68,8 @@ def _change_since(
         if stamp(path) != then:
             return f"{printable(path)} has changed"
     # Python does not see what a database or a library in another language reads.
-    last, again = max(outcomes), {}
-    for batch in in_batches(plan, deque([last]), 1, workers, largest_batch=1):
-        again |= batch
+    last = max(outcomes)
+    *_, again = in_batches(plan, deque([last]), 1, workers, largest_batch=1)
     now, before = (again[last] or TrialResult()).growth, outcomes[last].growth
     is_same = now is not None and np.allclose(now, np.asarray(before), rtol=1e-12, atol=0)
     return None if is_same else "a finished trial now gives another result"

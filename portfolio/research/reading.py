@@ -29,7 +29,8 @@ def stamp(path: str) -> str:
 def noting_files() -> Iterator[Stamps]:
     """Yield stamps, which gain the user's files that Python opens for reading in this thread."""
     _listen()
-    token = _OPENED.set(opened := {})
+    opened: Stamps = {}
+    token = _OPENED.set(opened)
     try:
         yield opened
     finally:

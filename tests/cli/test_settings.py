@@ -51,6 +51,26 @@ def test_python_names_keywords_and_the_command_line_options(backtest):
     )
 
 
+def test_warnings_name_settings_as_errors_do(cli):
+    Path("p.csv").write_text('Date;A;B\n2024-01-15;"1,500";"2,000"\n2024-01-16;"1,250";"2,125"\n')
+    in_python, printed = pf.load("p.csv").notes[0], cli("inspect", "--prices", "p.csv").out
+    assert "(decimal .)" in in_python
+    assert "(--decimal .)" in " ".join(printed.split())
+    options = "--prices", "p.csv", "-s", "eg", "--train", "2y", "--no-report"
+    assert "within --train 2y of" in cli("sweep", *options).err
+    assert "within train='2y' of" in pf.sweep(pf.load("p.csv"), "eg", train="2y").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "rate"), [((), 0), (("--cash", 0.02), 2), (("--margin-rate", 0.06), 6)]
+)
+def test_a_leveraged_run_says_what_borrowing_costs(cli, options, rate):
+    run = cli(
+        "backtest", "--prices", ROUND_TRIP, "-s", "ucrp", "--no-report", "--leverage", 2, *options
+    )
+    assert f"margin at {rate}% a year" in " ".join(run.out.split())
+
+
 def test_a_settings_file_has_paths_of_its_own_and_options_override_it(cli, backtest):
     Path("study").mkdir()
     shutil.copy(ROUND_TRIP, "study/p.csv")

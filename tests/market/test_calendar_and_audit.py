@@ -138,3 +138,12 @@ def test_findings_reach_inspect_the_terminal_json_and_the_report(cli):
 def test_inspect_lists_each_assets_listing_and_gaps(cli):
     (gapped, _) = cli("inspect", "--prices", CASES / "gap.csv", "--json").json["listings"]
     assert list(gapped.values()) == ["A", "2024-01-15", "2024-01-20", 1, 2, 0]
+
+
+def test_a_wide_market_resamples_to_the_ratios_of_its_last_closes():
+    dates = pd.bdate_range("2024-01-01", periods=70)
+    closes = pd.DataFrame(np.random.default_rng(0).uniform(90, 110, (70, 300)), dates)
+    closes.iloc[3::5, 7] = np.nan
+    ends = closes.groupby(dates.to_period("W")).last().to_numpy()
+    weekly = pf.load(closes, kind="prices").resample("weekly")
+    assert weekly.relatives == pytest.approx(ends[1:] / ends[:-1])

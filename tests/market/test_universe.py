@@ -153,7 +153,7 @@ def test_the_audit_sums_up_a_large_universe():
         "The universe has 1 asset at the start, 30 at the end and 40 in the median: "
         "39 joined and 10 left.",
         "4 stray rows, where under a tenth of the usual number of assets have a close: "
-        "2024-01-15 to 2024-01-17, 2024-02-12. Add --start 2024-01-18 to begin with the rest.",
+        "2024-01-15 to 2024-01-17, 2024-02-12. Add start='2024-01-18' to begin with the rest.",
     ]
 
 

@@ -96,7 +96,7 @@ def test_short_data_gives_trials_and_says_what_is_missing():
     found = pf.sweep(CLOSES, ALL_IN).to_dict()
     assert [trial["wealth"] for trial in found["trials"]] == pytest.approx([4, 12])
     assert found["walk_forward"] is None
-    assert any("--train" in warning for warning in found["warnings"])
+    assert any("within train=" in warning for warning in found["warnings"])
 
 
 def test_each_rerun_equals_a_backtest_on_its_data():

@@ -84,7 +84,8 @@ class Layout:
     def _place_rows(self, columns: Columns, distinct: pd.DatetimeIndex, codes: Ints) -> pd.Index:
         """A long table's index. A row that repeats an asset's date repeats that date in it."""
         positions, index = pd.factorize(distinct, sort=True)
-        self.assets, places = _assets_of_rows(columns, rows := positions.astype(np.int32)[codes])
+        rows: np.ndarray = positions.astype(np.int32)[codes]  # Half the memory, and so the time.
+        self.assets, places = _assets_of_rows(columns, rows)
         limits.check_shape(len(index), len(self.assets), self._table.source)
         cells = rows * len(self.assets) + places
         is_filled = np.zeros(len(index) * len(self.assets), bool)
@@ -99,7 +100,7 @@ class Layout:
         return index
 
 
-def _assets_of_rows(columns: Columns, row_dates: Ints) -> tuple[list[str], Ints]:
+def _assets_of_rows(columns: Columns, row_dates: Ints) -> tuple[list[str], np.ndarray]:
     """The names in order, and each row's among them. One with a stable code takes its last name."""
     table, identities = columns.table, columns.table.body[columns.identity]
     if (blank := outline.is_blank(identities)).any():
