@@ -15,6 +15,7 @@ from portfolio.strategies import BAH
 
 Found = TypeVar("Found")
 _NO_LEAD = 1e-10
+_MOST_AT_ONCE = 4  # Each replay takes as much memory as a run.
 
 
 class Costs:
@@ -48,8 +49,8 @@ class Costs:
 
 
 def for_each(find: Callable[[Track], Found], tracks: Mapping[str, Track]) -> dict[str, Found]:
-    """On every core, since replays hold no lock on the interpreter."""
-    threads = ThreadPoolExecutor(cores())
+    """In threads, since replays hold no lock on the interpreter."""
+    threads = ThreadPoolExecutor(min(cores(), _MOST_AT_ONCE))
     try:
         return dict(zip(tracks, threads.map(find, tracks.values()), strict=True))
     finally:

@@ -8,6 +8,7 @@ from portfolio.arrays import Floats, Ints
 from portfolio.engine.backtest import Track
 from portfolio.engine.pending import TRADED
 from portfolio.market.market import Market
+from portfolio.market.panels import reduce_spans
 
 
 class Year(NamedTuple):
@@ -25,7 +26,7 @@ def largest_first(sizes: Floats) -> Ints:
 def means(weights: Floats, starts: Ints) -> Floats:
     """A row for each stretch of periods, from one of `starts` to the next or to the end."""
     lengths = np.diff(starts, append=len(weights))
-    return np.asarray(np.add.reduceat(weights, starts) / lengths[:, None])
+    return np.asarray(reduce_spans(np.add, weights, starts) / lengths[:, None])
 
 
 def by_year(weights: Floats, market: Market, periods_per_year: float) -> list[Year]:

@@ -54,15 +54,17 @@ class Panel(NamedTuple):
         missing, rows = np.isnan(values), np.arange(len(values))[:, None]
         if self.merge in ("first", "last"):
             pick, none = (np.minimum, kept[-1]) if self.merge == "first" else (np.maximum, 0)
-            picked = _reduced(pick, np.where(missing, none, rows), starts)
+            picked = reduce_spans(pick, np.where(missing, none, rows), starts)
             merged = np.take_along_axis(values, picked, 0)
         elif self.merge in ("max", "min"):
             extreme = np.fmax if self.merge == "max" else np.fmin
-            merged = _reduced(extreme, values * _growth_since(starts, moves[: len(values)]), starts)
+            merged = reduce_spans(
+                extreme, values * _growth_since(starts, moves[: len(values)]), starts
+            )
         else:
             combine = np.multiply if self.merge == "product" else np.add
-            merged = _reduced(combine, np.where(missing, combine.identity, values), starts)
-        merged[_reduced(np.logical_and, missing, starts)] = np.nan
+            merged = reduce_spans(combine, np.where(missing, combine.identity, values), starts)
+        merged[reduce_spans(np.logical_and, missing, starts)] = np.nan
         return self._replace(values=merged)
 
     def shocked(self, first: int, random: np.random.Generator) -> "Panel":
@@ -81,7 +83,7 @@ class Panel(NamedTuple):
         return np.ascontiguousarray(values).data
 
 
-def _reduced(combine: np.ufunc, values: np.ndarray, starts: Ints) -> np.ndarray:
+def reduce_spans(combine: np.ufunc, values: np.ndarray, starts: Ints) -> np.ndarray:
     """`combine.reduceat`, which is slow for wide tables, as it goes down each column in turn."""
     ends = np.append(starts[1:], len(values))
     several = np.flatnonzero(ends - starts > 1)
