@@ -17,6 +17,10 @@ ILLIQUIDITY = "illiquidity"
 """Derived from the others. It is a panel only in a market that was cut from a longer one."""
 _CELLS_PER_CALL = 200
 
+# glibc hands freed memory back once it exceeds twice the largest block freed so far, up to 32 MB
+# (see mallopt). Each run would then fault its tables in afresh, which takes a quarter of its time.
+np.empty(30 * 2**20, np.uint8)
+
 
 class Panel(NamedTuple):
     values: np.ndarray
