@@ -100,6 +100,7 @@ def _regular_body(
     names = arrow.ReadOptions(column_names=list(types), block_size=2**22)
     rows = arrow.ParseOptions(delimiter=sep, ignore_empty_lines=False, newlines_in_values=quoted)
     cells = arrow.ConvertOptions(column_types=types, null_values=_NULLS, decimal_point=mark or ".")
+    cells.check_utf8 = False  # It has been decoded already.
     with suppress(pa.ArrowInvalid):
         if sep != " ":  # Arrow would take each of a run of spaces for a separator.
             body = arrow.read_csv(pa.BufferReader(pa.py_buffer(data)), names, rows, cells)
