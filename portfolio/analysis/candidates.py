@@ -48,7 +48,8 @@ class LongOnly:
         self.columns, self.inside = ever_inside(market), market.universe[:-1]
         self.relatives, self.room = earnable(market), 1.0
         if not market.is_always_whole:
-            self.inside, own = (t.take(self.columns, axis=1) for t in (self.inside, self.relatives))
+            self.inside = self.inside.take(self.columns, axis=1)
+            own = self.relatives.take(self.columns, axis=1)
             self.relatives = np.where(self.inside, own, market.interest[:, None])
             if limits is None and not self.inside.all():
                 self.relatives = np.column_stack([self.relatives, universe_mean(own, self.inside)])
