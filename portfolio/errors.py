@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+MOST_LISTED = 8
 CHOICES: set[tuple[str, str]] = set()
 """Each declared setting with each word that it takes, such as `("kind", "prices")`."""
 _OPTION = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?: (\d[\d.e-]*\b|\w[\w-]*))?")
@@ -35,7 +36,16 @@ class InputError(PortfolioError, ValueError):
     """
 
     def __str__(self) -> str:
-        return _OPTION.sub(_as_keyword, self.message)
+        return in_python(self.message)
+
+
+def in_python(text: str) -> str:
+    """With each option as Python spells it.
+
+    >>> in_python("Add --start 2020-03-02, or --lag 1.")
+    "Add start='2020-03-02', or lag=1."
+    """
+    return _OPTION.sub(_as_keyword, text)
 
 
 def _as_keyword(option: re.Match[str]) -> str:
@@ -43,7 +53,7 @@ def _as_keyword(option: re.Match[str]) -> str:
     if word is None:
         return name
     if word[0].isdigit():
-        return f"{name}={word}"
+        return f"{name}={word!r}" if re.search(r"\d-|[a-df-z]", word) else f"{name}={word}"
     return f"{name}={word!r}" if (name, word) in CHOICES else f"{name} {word}"
 
 
@@ -72,7 +82,7 @@ class SolverError(PortfolioError):
     """
 
 
-def listing(items: Sequence[str], most: int = 8) -> str:
+def listing(items: Sequence[str], most: int = MOST_LISTED) -> str:
     """Join a few items and count the rest.
 
     >>> listing(["a", "b", "c", "d"], most=2)
