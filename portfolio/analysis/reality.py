@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from portfolio.analysis.capacity import Capacity
-from portfolio.analysis.costs import Costs
+from portfolio.analysis.costs import Costs, for_each
 from portfolio.analysis.experiment import Experiment
 from portfolio.arrays import Floats
 from portfolio.engine.backtest import Backtest, Track
 from portfolio.engine.costs import cost_rates
-from portfolio.market.panels import OPENS, VALUE_TRADED
+from portfolio.market.panels import OPEN_PRICES, VALUE_TRADED
 from portfolio.settings.money import NEXT_OPEN
 from portfolio.settings.trading import HIGHEST_COST_BPS
 from portfolio.strategies import UCRP
@@ -84,7 +84,10 @@ class RealityCheck:
     @cached_property
     def at_next_open(self) -> dict[str, float]:
         """Final log-wealth if orders were filled there. Empty if they were, or cannot be."""
-        if self.experiment.trading.fill == NEXT_OPEN or OPENS not in self.experiment.whole.panels:
+        if (
+            self.experiment.trading.fill == NEXT_OPEN
+            or OPEN_PRICES not in self.experiment.whole.panels
+        ):
             return {}
         tracks = self.tracks.items()
         return {name: float(t.rebook(fill=NEXT_OPEN).log_wealth[-1]) for name, t in tracks}
@@ -98,8 +101,7 @@ class RealityCheck:
     @cached_property
     def capacity(self) -> dict[str, float]:
         """The capital at which each strategy's lead over uniform CRP is gone."""
-        sizes = self.sizes
-        return {name: sizes.limit(track) for name, track in self.tracks.items()} if sizes else {}
+        return for_each(self.sizes.limit, self.tracks) if self.sizes else {}
 
     @cached_property
     def cost_rates(self) -> list[float]:
@@ -112,7 +114,5 @@ class RealityCheck:
     @cached_property
     def by_cost(self) -> dict[str, Floats]:
         """Final log-wealth at each of `cost_rates`."""
-        return {
-            name: np.array([self.costs.log_wealth(track, rate) for rate in self.cost_rates])
-            for name, track in self.tracks.items()
-        }
+        rates, costs = self.cost_rates, self.costs
+        return for_each(lambda t: np.array([costs.log_wealth(t, r) for r in rates]), self.tracks)

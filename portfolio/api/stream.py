@@ -26,7 +26,7 @@ from portfolio.market import calendar
 from portfolio.market.bars import CLOSE
 from portfolio.market.listing import OUTSIDE
 from portfolio.market.live import LiveMarket
-from portfolio.market.panels import BARS, OPENS, VOLUME
+from portfolio.market.panels import BARS, OPEN_PRICES, VOLUME
 from portfolio.market.states import GRACE_CLOSES, grace_days
 from portfolio.settings.declaring import with_keywords
 from portfolio.settings.money import NEXT_OPEN
@@ -84,7 +84,7 @@ class Stream:
             self._trading,
             self._feed.status[0],
             may_change=True,
-            date_of=lambda close: dates[close] if dates else None,
+            moments=lambda: dates,
         )._replace(features=self._rolling.features)
         self._has_relatives = False
         self._weights, self._opening, self._is_early = np.zeros(n), NONE, True
@@ -171,7 +171,7 @@ class Stream:
         is_open, event = self._timing(moment)
         close = market.read(bars[CLOSE], moment, when, *gone, are_relatives)
         if close.listing is not None and self._run is None:
-            check_start(close.listing.status[1], when)
+            check_start(close.listing.status[1], lambda: when)
         if close.listing is not None:
             self._rolling.take(close, close.listing, bars, known)
         market.keep(close)
@@ -198,7 +198,11 @@ class Stream:
         return row
 
     def _check_bars(self, bars: Mapping[str, Floats], when: str, are_relatives: bool) -> None:
-        if self._trading.fill == NEXT_OPEN and OPENS not in bars and (self._run or are_relatives):
+        if (
+            self._trading.fill == NEXT_OPEN
+            and OPEN_PRICES not in bars
+            and (self._run or are_relatives)
+        ):
             raise InputError(f"Fills at the next open need the opens of {when}. Give opens=.")
         if self._trading.impact and (VOLUME not in bars or are_relatives):
             raise InputError(f"Impact needs the closes and the volume of {when}. Give volumes=.")
