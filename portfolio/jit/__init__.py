@@ -1,6 +1,7 @@
 """Running ordinary functions and classes under numba, with a disk cache that is never stale."""
 
 from portfolio.jit.bridge import pack, read_by_users
+from portfolio.jit.cache import code_folder
 from portfolio.jit.kernel import addressed, allocating, in_place, inner, kernel
 from portfolio.jit.methods import MethodType, method_of
 from portfolio.jit.misses import announcing, before_compiling
@@ -17,6 +18,7 @@ __all__ = [
     "announcing",
     "before_compiling",
     "can_compile",
+    "code_folder",
     "in_place",
     "inner",
     "kernel",

@@ -42,9 +42,9 @@ class Slot(NamedTuple):
 
     def load(self, context: Any) -> Any:
         """None if there is nothing in it."""
-        if self.name not in _in_memory and _storage() and not self.obstacle:
+        if self.name not in _in_memory and (folder := code_folder()) and not self.obstacle:
             with suppress(Exception):  # It is absent or damaged, or names a class that is gone.
-                callees, size, saved = pickle.loads((_folder() / self.name).read_bytes())
+                callees, size, saved = pickle.loads(Path(folder, self.name).read_bytes())
                 for callee in callees:
                     callee.link_to(Slot(callee.slot, None).load(context))
                 code = saved.load(_storage(), context)
@@ -59,21 +59,22 @@ class Slot(NamedTuple):
         linking.note(self.name, code)
 
     def save(self, code: Any) -> None:
-        if not self.unsaved_because() and _storage().check_cachable(code):
+        folder = code_folder()
+        if folder and not self.unsaved_because() and _storage().check_cachable(code):
             with suppress(OSError, InputError, pickle.PicklingError):
                 size = linking.size_of(code.library)
                 entry = serialize.dumps((linking.callees_of(code), size, Entry.of(code)))
                 _storage().locator.ensure_cache_path()
-                with output.replacing(_folder() / self.name) as draft:
+                with output.replacing(Path(folder, self.name)) as draft:
                     draft.write_bytes(entry)
-                _prune()
+                _prune(folder)
 
     def unsaved_because(self) -> str | None:
         if changed := versions.changed_kernel():
             return f"{changed} was changed while running"
         if self.obstacle:
             return misses.because_of(self.obstacle)
-        return None if _storage() else "no cache folder is writable"
+        return None if code_folder() else "no cache folder is writable"
 
 
 class Cache(caching.NullCache):  # type: ignore[misc]
@@ -105,16 +106,17 @@ class Cache(caching.NullCache):  # type: ignore[misc]
 def _storage() -> Any:
     """numba's choice of folder for this file, and its format. None if no folder is writable."""
     with suppress(RuntimeError):
-        return caching.CompileResultCacheImpl(_folder)
+        return caching.CompileResultCacheImpl(code_folder)
     return None
 
 
-def _folder() -> Path:
-    return Path(_storage().locator.get_cache_path())
+def code_folder() -> Path | None:
+    """Where compiled code is kept, if anywhere can be written."""
+    return Path(_storage().locator.get_cache_path()) if _storage() else None
 
 
 @cache
-def _prune() -> None:
-    for entry in _folder().glob("*.nbc"):
+def _prune(folder: Path) -> None:
+    for entry in folder.glob("*.nbc"):
         if _STAMP not in entry.name and entry.stat().st_mtime < time() - _OTHERS_LAST_SECONDS:
             entry.unlink()

@@ -12,10 +12,10 @@ import jinja2
 from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
-from portfolio import progress
+from portfolio import jit, progress
 from portfolio.analysis.comparison import Comparison
 from portfolio.errors import counted, listing
-from portfolio.market.datasets import YAHOO, cache_folder
+from portfolio.market.datasets import YAHOO
 from portfolio.market.market import Market
 from portfolio.report import inline, prose, table, timeline, words
 from portfolio.report.charts import CHARTS
@@ -39,10 +39,10 @@ _STYLES = ("page", "charts", "exploring", "print")
 class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
     """Compiling them takes as long as drawing a report. If the disk fails, they are compiled."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         # Jinja checks a template's text, but not its own version or the options in this file.
         options = crc32(Path(__file__).read_bytes())
-        super().__init__(str(cache_folder() / "templates"), f"%s-{jinja2.__version__}-{options:x}")
+        super().__init__(str(folder), f"template.%s.{jinja2.__version__}.{options:x}")
 
     def load_bytecode(self, bucket: Bucket) -> None:
         with suppress(Exception):
@@ -50,14 +50,13 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
-            Path(self.directory).mkdir(parents=True, exist_ok=True)
             super().dump_bytecode(bucket)
 
 
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        bytecode_cache=_CompiledTemplates(),
+        bytecode_cache=_CompiledTemplates(folder) if (folder := jit.code_folder()) else None,
         loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
