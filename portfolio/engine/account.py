@@ -206,10 +206,11 @@ def submit(account: Account, row: int, weights: Floats, is_held_array: bool) -> 
 def roll(account: Account, row: int, weights: Floats) -> bool:
     """`submit` and then `mark_to_market`, in the day's own arrays, for an order held at once.
 
-    The account must have one table. False, with nothing done, if the close is no usual one.
+    False, with nothing done, unless the account has one table and the close is a usual one.
     """
     t, decisions = account.t, account.decisions
-    if account.events[row] != SCHEDULED or not account.accept(t, weights):
+    is_usual = account.has_one_table and account.events[row] == SCHEDULED
+    if not (is_usual and write_portfolio(decisions, t, weights, PROPORTIONAL)):
         return False
     if account.fits_decisions:
         account.limits.fit(decisions[t], PROPORTIONAL)

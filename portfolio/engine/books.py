@@ -74,8 +74,7 @@ class Books:
         self.mark_to_market = jit.method_of(self.struct, mark_to_market, _MARK_TO_MARKET)
         self.submit: Callable[[int, Floats, bool], bool]
         self.submit = jit.method_of(self.struct, submit, _SUBMIT)
-        rolling = jit.method_of(self.struct, roll if account.has_one_table else _decline, _ROLL)
-        self.calls = self.mark_to_market, self.submit, rolling
+        self.calls = self.mark_to_market, self.submit, jit.method_of(self.struct, roll, _ROLL)
 
     def write_back(self) -> None:
         limits = self.account.limits
@@ -103,11 +102,6 @@ def open_books(
     kind = brokerage.Brokerage if brokerage.is_needed(feed, trading, bool(margin)) else Account
     rates = setup.cost_rates
     return Books(kind(feed, trading, terms, rates, limits, setup.cash, keeps_trades))
-
-
-@jit.kernel
-def _decline(account: Account, row: int, weights: Floats) -> bool:
-    return False
 
 
 @jit.addressed

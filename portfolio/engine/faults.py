@@ -1,21 +1,14 @@
 """Short accounts of what went wrong in a strategy's code, pointing at its author's line."""
 
 import linecache
-import os
 import re
-import sysconfig
 import traceback
-from pathlib import Path
 
 from portfolio.engine.strategy import Strategy
 from portfolio.engine.weights import WeightsError
 from portfolio.errors import PortfolioError, StrategyError
+from portfolio.jit import origins
 
-_NOT_THE_AUTHORS = (
-    f"{Path(__file__).resolve().parents[1]}{os.sep}",
-    *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")),
-    "<frozen",
-)
 _ADAPTERS = "portfolio.strategies.adapters"
 _NUMBA_PLACE = re.compile(r'File "(.+?)", line (\d+)')
 _NUMBA_CAUSE = re.compile(
@@ -75,8 +68,7 @@ def compilation_failure(strategy: Strategy, error: Exception) -> StrategyError:
 
 def is_the_authors(file: str) -> bool:
     """Whether a file is the user's own, and not of Python, a library or this package."""
-    path = file if "<" in file else str(Path(file).resolve())
-    return not (path.startswith(_NOT_THE_AUTHORS) or "site-packages" in path)
+    return not (origins.is_ours(file) or origins.is_library(file) or origins.is_installed(file))
 
 
 def _quote(places: list[tuple[str, int]]) -> str:

@@ -5,7 +5,6 @@ It calls both by address, so it is compiled once, and each of them once for all 
 
 from collections.abc import Callable
 from functools import cache, partial
-from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,7 @@ def compiled_decider(struct: Any, is_built_in: bool) -> Callable[..., Decision]:
 
 def python_loop(player: Player, books: Books) -> Callable[[int, int], Floats | None]:
     decide = _ask_on_copies if isinstance(player, Interpreted) else _decide_on_copies
-    return partial(_play, MethodType(decide, player), *books.calls)
+    return partial(_play, partial(decide, player), *books.calls)
 
 
 def compiled_loop(

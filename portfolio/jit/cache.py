@@ -55,7 +55,7 @@ class Slot(NamedTuple):
 
     def keep(self, code: Any) -> None:
         """For this process."""
-        _in_memory[self.name] = code
+        _in_memory[self.name] = code._replace(metadata=None)  # numba adds timings there only once.
         linking.note(self.name, code)
 
     def save(self, code: Any) -> None:

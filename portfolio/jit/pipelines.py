@@ -37,7 +37,7 @@ class Deferring(_Borrowing):
     def compile_extra(self, function: Any) -> Any:
         context, slot = self.state.targetctx, self._slot(function)
         if slot and (code := slot.load(context)):
-            return code._replace(metadata={})  # numba writes its timings there, and only once.
+            return code
         library = self.state.library = _Library(context.codegen(), function.__qualname__)
         library.is_emitted, library.may_be_long = False, slot is not None
         code = super().compile_extra(function)
