@@ -17,7 +17,7 @@ _STORE = opmap["STORE_ATTR"]
 _LOADS = {
     code: 15 if name.count("FAST") > 1 else -1
     for name, code in opmap.items()
-    if name.endswith(("LOAD_FAST", "LOAD_FAST_BORROW"))
+    if name.endswith(("LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF"))
 }
 
 
@@ -37,8 +37,10 @@ def digest(facts: object) -> str:
 
 
 @lru_cache(maxsize=4096)
-def summarise(code: CodeType) -> Summary:
+def summarise(code: CodeType, outer_first: str | None = None) -> Summary:
     """Covers the functions nested in `code` too. Lines may move without changing the digest."""
+    variables = [*dict.fromkeys(code.co_varnames + code.co_cellvars), *code.co_freevars]
+    first = "".join(variables[: code.co_argcount > 0]) if outer_first is None else outer_first
     paths: list[list[str]] = []
     own: set[str] = set()
     others: set[str] = set()
@@ -54,14 +56,16 @@ def summarise(code: CodeType) -> Summary:
             path = []
             if operation == _STORE:
                 attributes.add(code.co_names[argument])
-        attributes = own if operation in _LOADS and not argument & _LOADS[operation] else others
+        is_first = operation in _LOADS and variables[argument & _LOADS[operation]] == first
+        attributes = own if is_first else others
     found = dict.fromkeys(map(tuple, paths))
     constants: list[object] = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            nested = summarise(constant)
+            nested = summarise(constant, first if first in constant.co_freevars else "")
             found |= dict.fromkeys(nested.paths)
-            others |= nested.own | nested.others
+            own |= nested.own
+            others |= nested.others
             constants.append([nested.digest])
         else:
             is_set = isinstance(constant, frozenset)

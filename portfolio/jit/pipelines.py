@@ -77,6 +77,9 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         """The first is the function's own, and any other is its way in from Python."""
         blocks = (block for function in module.functions for block in function.blocks)
         self.size = self.size or sum(len(block.instructions) for block in blocks)
+        for function in module.functions:
+            if function.name.startswith(_WAY_IN_FROM_PYTHON):  # Its time goes to Python's own code.
+                function.attributes.update(["noinline", "optnone"])
         super().add_ir_module(module)
 
     def add_linking_library(self, library: Any) -> None:
@@ -118,9 +121,6 @@ def _optimise(module: Any, machine: Any) -> None:
         is_runtime = function.name in runtime.NAMES and not function.is_declaration
         if is_runtime or function.linkage == binding.Linkage.linkonce_odr:
             function.linkage = binding.Linkage.internal
-        elif function.name.startswith(_WAY_IN_FROM_PYTHON):  # Its time goes to Python's own code.
-            function.add_function_attribute("noinline")
-            function.add_function_attribute("optnone")
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
     # Unrolling would lengthen only what vectors leave over.
     tuning.loop_vectorization, tuning.slp_vectorization, tuning.loop_unrolling = True, False, False

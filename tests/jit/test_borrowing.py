@@ -99,3 +99,13 @@ def test_a_part_has_one_type_whatever_holds_it():
 
     assert packed("olmar", may_change=True).field_dict["strategy"] is packed("olmar")
     assert packed("ons").field_dict["norm"] is packed("ons2006").field_dict["norm"]
+
+
+def test_a_class_is_not_taken_to_read_from_the_day_what_it_reads_from_itself():
+    class Own(pf.Strategy, compiled=True):
+        def update(self, day):
+            total = sum([self.window * self.open for _ in range(2)])
+            self.low = total
+            return day.high * sum([bar.volume for bar in (day,)])
+
+    assert jit.read_by_users(Own(), "update") == {"high", "volume"}
