@@ -122,7 +122,6 @@ def _optimise(module: Any, machine: Any) -> None:
         if is_runtime or function.linkage == binding.Linkage.linkonce_odr:
             function.linkage = binding.Linkage.internal
     tuning = binding.create_pipeline_tuning_options(speed_level=3)
-    # Unrolling would lengthen only what vectors leave over.
-    tuning.loop_vectorization, tuning.slp_vectorization, tuning.loop_unrolling = True, False, False
+    tuning.loop_vectorization, tuning.slp_vectorization = True, False
     passes = binding.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from portfolio.arrays import Floats
-from portfolio.jit import inner, kernel
+from portfolio.jit import kernel
 from portfolio.solvers.vectors import largest, normalise
 
 _LN_2 = math.log(2)
 _LEAST_EXPONENT = -700.0
-_SERIES = tuple(1 / math.factorial(power) for power in range(14))
+_SERIES = np.array([1 / math.factorial(power) for power in range(13, -1, -1)])
 
 
 @kernel
@@ -108,20 +108,13 @@ def softmax(scores: Floats) -> Floats:
     for i in range(n):
         x = max(scores[i] - top, _LEAST_EXPONENT)
         k = np.floor(x / _LN_2 + 0.5)
-        weights[i] = 0.0 if x <= _LEAST_EXPONENT else _small_exp(x - k * _LN_2)
+        r, series = x - k * _LN_2, 0.0
+        for term in range(14):
+            series = series * r + _SERIES[term]
+        weights[i] = 0.0 if x <= _LEAST_EXPONENT else series
         exponents[i] = (np.int64(k) + 1023) << 52
     powers_of_two = exponents.view(np.float64)
     for i in range(n):
         weights[i] *= powers_of_two[i]
     normalise(weights)
     return weights
-
-
-@inner
-def _small_exp(r: float) -> float:
-    """Taylor's series, which is exact to rounding while `r` is within log(2) / 2 of 0."""
-    c = _SERIES
-    tail = c[7] + r * (c[8] + r * (c[9] + r * (c[10] + r * (c[11] + r * (c[12] + r * c[13])))))
-    return c[0] + r * (
-        c[1] + r * (c[2] + r * (c[3] + r * (c[4] + r * (c[5] + r * (c[6] + r * tail)))))
-    )

@@ -48,10 +48,9 @@ def normalise(weights: Floats) -> None:
     """Zero the negative entries and scale the rest to sum to 1, in place."""
     total = 0.0
     for i in range(len(weights)):
-        weights[i] = weights[i] if weights[i] > 0.0 else 0.0
-        total += weights[i]
+        total += weights[i] if weights[i] > 0.0 else 0.0
     for i in range(len(weights)):
-        weights[i] /= total
+        weights[i] = (weights[i] if weights[i] > 0.0 else 0.0) / total
 
 
 @inner
