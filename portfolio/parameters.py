@@ -52,7 +52,7 @@ class Parameter:
             return self.default
         return replace(self, default=None).accept(self.default, f"The default of {self.field}")
 
-    @cached_property
+    @property
     def kinds(self) -> tuple[Any, ...]:
         is_union = get_origin(self.annotation) in (Union, UnionType)
         return get_args(self.annotation) if is_union else (self.annotation,)

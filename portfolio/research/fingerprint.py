@@ -16,6 +16,7 @@ from portfolio.strategies.imports import imported_by
 from portfolio.strategies.neighbours import Source, neighbourhood_of
 
 _PACKAGE = Path(__file__).parents[1]
+_LEFT_BY_COPYING = "__slotnames__"
 
 
 @cache
@@ -69,7 +70,8 @@ class Fingerprint(cloudpickle.Pickler):  # type: ignore[misc]
         # cloudpickle would give the class a random name, and so a new digest every time.
         if value not in self._classes and (name == "__main__" or _is_users(_file_of(name))):
             self._classes.add(value)
-            self._waiting += [value.__bases__, *vars(value).items()]
+            members = (item for item in vars(value).items() if item[0] != _LEFT_BY_COPYING)
+            self._waiting += [value.__bases__, *members]
         return f"{name}.{value.__qualname__}"
 
 

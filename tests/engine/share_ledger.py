@@ -14,16 +14,20 @@ WEEK = pd.Timedelta(days=7)
 SPANS = {"daily": "D", "weekly": "W", "monthly": "M", "quarterly": "Q", "yearly": "Y"}
 
 
-def state(column, date):
-    """Of one asset's closes, on a calendar whose every date has some close."""
-    known = column.dropna()
-    if not (known[:date] > 0).any() or (known[:date] == 0).any():
-        return "absent"
-    if date in known.index:
-        return "open"
-    missed = column[known.index[-1] :].index[1:]
-    has_ended = len(missed) > 5 and missed[-1] - known.index[-1] > WEEK
-    return "delisted" if has_ended and date > known.index[-1] else "closed"
+def states_of(column):
+    """At each close of one asset, on a calendar whose every date has some close."""
+    closes, dates = column.to_numpy(), column.index
+    last = np.flatnonzero(~np.isnan(closes)).max(initial=0)
+    has_ended = len(closes) - 1 - last > 5 and dates[-1] - dates[last] > WEEK
+
+    def state(t):
+        if not (closes[: t + 1] > 0).any() or (closes[: t + 1] == 0).any():
+            return "absent"
+        if not np.isnan(closes[t]):
+            return "open"
+        return "delisted" if has_ended and t > last else "closed"
+
+    return [state(t) for t in range(len(closes))]
 
 
 def is_scheduled(dates, t, opening, rebalance):
@@ -72,6 +76,8 @@ class Ledger:
         self.money = self.units = self.capital
         self.parked = 0.0  # The part of the money that the strategy wants in the cash asset.
         self.bought, self.missed, self.unlisted = np.zeros(n + 1, bool), set(), set()
+        self.states = np.array([states_of(self.closes[name]) for name in self.closes]).T
+        self.last_closes = self.closes.ffill().fillna(1.0).to_numpy()
         rows, waiting_order = [], None
         for t in range(self.opening, len(dates))[:closes]:
             if waiting_order:
@@ -92,12 +98,11 @@ class Ledger:
         return self.money + self.shares @ self.prices
 
     def mark(self, t):
-        date = self.closes.index[t]
-        states = np.array([state(self.closes[name], date) for name in self.closes])
+        date, states = self.closes.index[t], self.states[t]
         is_member = True if self.members is None else self.members.loc[date].to_numpy()
         self.inside = is_member & np.isin(states, ["open", "closed"])
         self.closed = self.inside & (states == "closed")
-        self.prices = self.closes[:date].ffill().iloc[-1].fillna(1.0).to_numpy(copy=True)
+        self.prices = self.last_closes[t].copy()
         self.prices[states == "delisted"] *= 1 + self.delisting_return
         self.shares[self.prices == 0] = 0.0
 
@@ -146,15 +151,20 @@ class Ledger:
     def impact_slopes(self, t):
         """For each asset, K sigma / sqrt(V)."""
 
-        def slope(name, close):
-            prices = self.closes[name].iloc[: close + 1].dropna()
-            returns = (prices / prices.shift() - 1).dropna().iloc[-21:]
-            value = (prices * self.volumes[name]).dropna().iloc[-21:].mean()
-            return (returns.std() if len(returns) > 1 else 0.02) / value**0.5 if value else np.nan
+        def slope(i, close):
+            prices, volumes = closes[: close + 1, i], traded[: close + 1, i]
+            known, values = prices[~np.isnan(prices)], prices * volumes
+            with np.errstate(invalid="ignore", divide="ignore"):
+                returns = known[1:] / known[:-1] - 1
+                returns, values = returns[~np.isnan(returns)][-21:], values[~np.isnan(values)][-21:]
+                sigma = returns.std(ddof=1) if len(returns) > 1 else 0.02
+            return sigma / values.mean() ** 0.5 if values.any() else np.nan
 
         if not self.impact:
             return np.zeros(len(self.shares))
-        then, now = ([slope(name, at) for name in self.closes] for at in (max(t - self.lag, 0), t))
+        closes, traded = self.closes.to_numpy(), self.volumes.to_numpy()
+        assets = range(len(self.shares))
+        then, now = ([slope(i, at) for i in assets] for at in (max(t - self.lag, 0), t))
         return self.impact * np.nan_to_num(np.where(np.isnan(then), now, then))
 
     def target(self, t, shut=False):
@@ -278,7 +288,7 @@ class Ledger:
 
 def growth(rate, start, end):
     """A day at a time. A Series has the rate from each of its dates on."""
-    days = pd.date_range(start, end)[:-1]
+    days = [start + pd.Timedelta(days=day) for day in range((end - start).days)]
     return np.prod(
         [(1 + (rate.asof(day) if np.ndim(rate) else rate)) ** (1 / 365.25) for day in days]
     )

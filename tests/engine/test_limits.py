@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
-from portfolio.analysis import hindsight
+from portfolio.analysis import candidates
 from portfolio.engine.limits import limits_of, read_groups
 from portfolio.engine.pending import TRADED
 from portfolio.settings.trading import Trading
@@ -93,7 +93,7 @@ def test_projections_are_feasible_and_as_near_as_cvxpys(seed, n, scale):
 def test_the_limited_bcrp_is_certified_and_agrees_with_cvxpy(seed, n, periods, spread):
     region = random_region(np.random.default_rng(seed), n)
     relatives = random_relatives(seed, periods, n, spread)
-    weights, gap = hindsight.solve(relatives, limits=region)
+    weights, gap = candidates.solve(relatives, limits=region)
     assert_within(region.limits, weights)
     best = solve(lambda x: cp.Maximize(cp.log(relatives @ x).sum()), region.limits)
     assert (np.log(relatives @ weights).sum(), gap < 1e-8) == (pytest.approx(best, abs=1e-5), True)
