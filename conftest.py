@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.depth import IS_THOROUGH
+
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=60,
+    max_examples=60 if IS_THOROUGH else 15,
     suppress_health_check=list(HealthCheck),
 )
 # For `pytest --hypothesis-profile fresh`, which draws other examples each time.
@@ -85,7 +87,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_sessionfinish(session):
-    """In CI a skipped test is a failure."""
+    """In a thorough run, a skipped test is a failure."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("PORTFOLIO_NO_SKIPS") and reporter.stats.get("skipped"):
+    if IS_THOROUGH and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

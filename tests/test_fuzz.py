@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import portfolio as pf
 from portfolio.market.holdings import read_holdings
 from portfolio.strategies.catalogue import build
+from tests.depth import examples
 from tests.market.test_holdings import EXPORTS
 from tests.support import LAYOUTS, ON_CLOSES, ROOT, market_of, random_relatives
 
@@ -33,7 +34,7 @@ def mangled(draw, files):
 
 
 @given(mangled([*sorted(LAYOUTS.glob("*.csv")), *sorted(LAYOUTS.glob("*/AAA.csv"))]))
-@settings(max_examples=300)
+@examples(300)
 def test_price_files(content):
     Path("prices.csv").write_bytes(content)
     with suppress(pf.InputError):
@@ -49,7 +50,7 @@ def result():
 
 
 @given(content=mangled([ROOT / "data/holdings.csv"]))
-@settings(max_examples=200)
+@examples(200)
 def test_holdings(content, result):
     Path("holdings.csv").write_bytes(content)
     with suppress(pf.InputError):
@@ -59,7 +60,7 @@ def test_holdings(content, result):
 
 
 @given(st.sampled_from([*EXPORTS.values()]), st.data())
-@settings(max_examples=300)
+@examples(300)
 def test_position_exports(text, data):
     (path := Path("positions.csv")).write_text(text, "utf-8")
     path.write_bytes(data.draw(mangled([path])))
@@ -68,7 +69,7 @@ def test_position_exports(text, data):
 
 
 @given(content=mangled([ROOT / "data/sectors.csv"]))
-@settings(max_examples=100)
+@examples(100)
 def test_groups(content, result):
     Path("groups.csv").write_bytes(content)
     with suppress(pf.InputError):
@@ -78,7 +79,7 @@ def test_groups(content, result):
 @given(
     st.lists(st.sampled_from([*":=,+() ", "mix", "eg", "eta", "crp", ".py", "1", "\0"]), max_size=9)
 )
-@settings(max_examples=500)
+@examples(500)
 def test_strategy_text(pieces):
     with suppress(pf.PortfolioError):
         label = build("".join(pieces)).label

@@ -5,10 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import portfolio as pf
+from tests.depth import examples
 from tests.support import ON_CLOSES, seeds
 
 # Short windows, so that every rule is at work within a few periods.
@@ -52,7 +53,7 @@ clips = st.sampled_from([10, math.inf])
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 @given(market=markets(), clip=clips)
-@settings(max_examples=30)
+@examples(30)
 def test_weights_are_portfolios_and_the_past_never_changes(strategy, market, clip):
     (track,) = pf.backtest(market, strategy, clip=clip, cost_bps=10)._comparison.tracks.values()
     assert (track.weights >= 0).all()
@@ -70,7 +71,7 @@ def test_weights_are_portfolios_and_the_past_never_changes(strategy, market, cli
 
 
 @given(markets(), seeds)
-@settings(max_examples=200)
+@examples(200)
 def test_the_certificate_holds_and_no_crp_beats_the_best(market, seed):
     best, inside = pf.backtest(market, "ucrp").bcrp, market.universe[:-1]
     own = np.where(inside, market.relatives, 1.0) * inside.any(axis=0)
@@ -99,7 +100,7 @@ def test_costs_never_add_wealth_to_fixed_weights(market, seed, rebalance):
 
 
 @given(markets(), clips)
-@settings(max_examples=40)
+@examples(40)
 def test_every_figure_can_be_computed(market, clip):
     result = pf.backtest(market, clip=clip, cost_bps=5)
     assert [row["name"] for row in result.to_dict()["strategies"]] == list(

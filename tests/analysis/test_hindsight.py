@@ -2,13 +2,14 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import portfolio as pf
 from portfolio.analysis import candidates, hindsight
+from tests.depth import examples
 from tests.support import final, frame, market_of, random_members, random_relatives, seeds
 
 
@@ -32,7 +33,7 @@ def scipy_log_wealth(relatives):
     return np.log(relatives @ weights / weights.sum()).sum()
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(seeds, st.integers(1, 60), st.integers(1, 12), st.sampled_from([0.01, 0.3, 1.0]))
 def test_bcrp_agrees_with_cvxpy(seed, periods, n, spread):
     relatives = random_relatives(seed, periods, n, spread)
@@ -40,7 +41,7 @@ def test_bcrp_agrees_with_cvxpy(seed, periods, n, spread):
     assert best.log_wealth == pytest.approx(cvxpy_log_wealth(relatives), abs=1e-6)
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(seeds, st.integers(1, 80), st.integers(1, 40), st.sampled_from([1e-6, 0.01, 1, 9]))
 def test_certificate_holds_with_zeros_copies_and_wild_moves(seed, periods, n, decades):
     rng = np.random.default_rng(seed)
@@ -115,7 +116,7 @@ def test_the_regret_curve_knows_of_no_asset_before_it_joins():
     assert_allclose(curve, [0, 0, 0, np.log(2 / 0.375)], atol=1e-12)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(seeds, st.sampled_from([None, 0.25, 0.4]))
 def test_the_bcrp_of_a_changing_universe_agrees_with_cvxpy(seed, cap):
     closes = frame(

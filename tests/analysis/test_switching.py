@@ -9,12 +9,13 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.analysis import intervals
+from tests.depth import examples
 from tests.support import frame, market_of, random_members, random_relatives, seeds
 
 # A triples, then B doubles twice while A halves, and then both are flat.
@@ -70,7 +71,7 @@ def test_by_hand():
 
 
 @given(seeds, st.sampled_from([{}, {"max_weight": 0.4}, {"cash": 0.1}]))
-@settings(max_examples=10)
+@examples(10)
 def test_no_switch_is_the_best_crp_and_more_never_earn_less(seed, rules):
     market = market_of(random_relatives(seed))
     results = [pf.backtest(market, "ucrp", switches=k, **rules) for k in (0, 1, 5, 1000)]
@@ -82,7 +83,7 @@ def test_no_switch_is_the_best_crp_and_more_never_earn_less(seed, rules):
 
 
 @given(seeds, st.sampled_from([0.01, 0.2, 2.0]), st.sampled_from([1, 2, 7, 30]))
-@settings(max_examples=12)
+@examples(12)
 def test_bounds_prune_nothing_that_matters(seed, spread, switches):
     relatives = random_relatives(seed, 130, 2, spread)
     result = pf.backtest(market_of(relatives), "ucrp", switches=switches)

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from numpy.testing import assert_allclose
 
 import portfolio as pf
 from tests.analysis.test_guarantees import HOSTILE, PERIODS
+from tests.depth import examples
 from tests.support import frame, market_of, random_relatives, seeds
 
 on_hostile_markets = pytest.mark.parametrize("relatives", HOSTILE.values(), ids=HOSTILE)
@@ -122,7 +123,7 @@ def test_a_mix_is_within_its_bound_of_its_best_expert(relatives):
 
 
 @given(seeds)
-@settings(max_examples=10)
+@examples(10)
 def test_a_mix_whose_experts_leave_money_waiting(seed):
     market = market_of(random_relatives(seed, spread=0.3))
     result = pf.backtest(market, ["mix:crp:0=0.5+crp:1=0.2", "crp:0=0.5", "crp:1=0.2"])

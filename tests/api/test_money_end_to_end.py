@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.analysis.history import contributions
+from tests.depth import examples
 from tests.support import final, frame, random_bars, random_relatives, seeds, with_bars
 
 _NOISE = random_relatives(5, 200, 3, 0.02)
@@ -165,7 +166,7 @@ def test_a_stored_backtests_capital_is_no_new_money(cli, backtest):
     assert [row["order"] for row in json.loads(found)["orders"]] == [10, 5, 2]
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(seeds, st.booleans(), st.booleans(), st.booleans())
 def test_orders_pay_their_costs_and_keep_to_the_account(seed, is_signed, buy_only, fractional):
     rng = np.random.default_rng(seed)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.strategies.catalogue import catalogue
+from tests.depth import by_depth
 from tests.support import CASES, ROOT, final, frame, ragged_closes, run_python
 
 CLOSES = frame(A=[10, 20, 10, 30], B=[10, 10, 10, 10])
@@ -164,7 +165,7 @@ def test_new_writes_a_strategy_that_passes_compiled_too_and_overwrites_nothing(c
 
 @pytest.mark.parametrize(
     "strategy",
-    [*catalogue(), *sorted((ROOT / "strategies").glob("*.py"))],
+    [*by_depth(catalogue()), *sorted((ROOT / "strategies").glob("*.py"))],
     ids=lambda s: Path(s).name,
 )
 def test_every_built_in_and_example_passes_the_check(strategy):

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given, settings
+from hypothesis import given
 from numpy.testing import assert_allclose
 
 import portfolio as pf
+from tests.depth import examples
 from tests.support import (
     ROOT,
     Scripted,
@@ -71,7 +72,7 @@ def test_holdings_drift_and_the_strategy_can_be_read():
         ("ogd", {"leverage": 2, "short": True, "margin_rate": 0.3}),
     ],
 )
-@settings(max_examples=4)
+@examples(4)
 @given(seeds)
 def test_a_copy_or_a_pickle_goes_on_as_the_stream_would_and_apart_from_it(strategy, rules, seed):
     closes = real_closes(seed, 40)
@@ -115,7 +116,7 @@ def test_the_environment_passes_gymnasiums_checker(rules):
 
 
 @pytest.mark.parametrize("rules", [{"cost_bps": 20, "rebalance": 2, "lag": 1, "cash": 0.1}, MONEY])
-@settings(max_examples=15)
+@examples(15)
 @given(seeds)
 def test_its_rewards_are_the_backtests_log_growth(rules, seed):
     closes = real_closes(seed)

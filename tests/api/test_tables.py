@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from matplotlib import pyplot
 
 import portfolio as pf
 from portfolio.settings.tables import DIRECTIONS
+from tests.depth import examples
 from tests.support import ROOT, frame, market_of, ragged_closes, random_relatives, seeds
 
 # Buy and hold ends at 1 and at 2.5, and equal weights at 1.125 and 2.25.
@@ -61,7 +62,7 @@ def test_the_best_strategy_is_bold_in_each_metrics_direction():
     assert "<b>2.5000</b>" in found._repr_html_()
 
 
-@settings(max_examples=5)
+@examples(5)
 @given(seeds)
 def test_every_cell_is_that_backtests(seed):
     closes, rules = ragged_closes(seed), {"lag": 1, "risk_free": 0.03, "benchmark": "ucrp"}

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import portfolio as pf
+from tests.depth import thorough
 from tests.support import ROOT, market_of
 
 PORTFOLIO = [sys.executable, "-m", "portfolio"]
@@ -129,6 +130,7 @@ def test_files_are_written_though_the_reader_of_the_output_has_left():
     assert Path("out/run.json").is_file()
 
 
+@thorough
 def test_two_first_runs_at_once_share_a_cache_outside_a_read_only_install():
     shutil.copytree(ROOT / "portfolio", "portfolio", ignore=shutil.ignore_patterns("__pycache__"))
     for folder in [path.parent for path in Path("portfolio").rglob("__init__.py")]:

@@ -1,13 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import portfolio as pf
 from portfolio.engine.backtest import Backtest, Simulation
 from portfolio.settings.trading import Trading
+from tests.depth import examples
 from tests.engine.share_ledger import wealth_path
 from tests.support import (
     Scripted,
@@ -32,7 +33,7 @@ rules = st.fixed_dictionaries(
 
 
 @pytest.mark.parametrize("kind", ["ucrp", "bah", "crp", "scripted"])
-@settings(max_examples=100)
+@examples(100)
 @given(seeds, rules, st.booleans(), st.sampled_from([0, 0, 4, 13]))
 def test_the_account_equals_a_share_by_share_ledger(kind, seed, rules, has_members, opening):
     rng, closes = np.random.default_rng(seed), real_closes(seed)

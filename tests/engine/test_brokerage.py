@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
+from tests.depth import examples
 from tests.engine.share_ledger import COSTS, Ledger
 from tests.support import Scripted, random_bars, random_members, real_closes, seeds, with_bars
 
@@ -81,13 +82,13 @@ def check_against_the_ledger(kind, seed, rules, names, has_members=False, openin
 
 
 @pytest.mark.parametrize("name", OPTIONS)
-@settings(max_examples=20)
+@examples(20)
 @given(KINDS, seeds, RULES)
 def test_each_option_alone_equals_the_ledger(name, kind, seed, rules):
     check_against_the_ledger(kind, seed, rules, [name])
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(KINDS, seeds, RULES, MIXTURES, st.booleans(), st.sampled_from([0, 0, 9]))
 def test_options_together_equal_the_ledger(kind, seed, rules, names, has_members, opening):
     check_against_the_ledger(kind, seed, rules, names, has_members, opening)

@@ -4,13 +4,14 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.engine.limits import limits_of, margin_of
 from portfolio.settings.trading import Trading
+from tests.depth import examples
 from tests.support import (
     Scripted,
     final,
@@ -36,7 +37,7 @@ class Tilt(pf.Strategy):
 
 
 @pytest.mark.parametrize("strategy", ["ogd", "pamr", "mix:eg+pamr", Tilt()])
-@settings(max_examples=10)
+@examples(10)
 @given(seeds, EXPOSURES)
 def test_a_learner_plays_the_net_of_its_weights_on_the_corners(strategy, seed, exposure):
     (leverage, short), relatives = exposure, random_relatives(seed, 30, 3, 0.2)
@@ -72,7 +73,7 @@ def test_signed_weights_keep_their_sign_inside_a_mixture():
     assert_allclose(weights["s"], [[1.3, -0.5]] * 2)
 
 
-@settings(max_examples=20)
+@examples(20)
 @given(seeds)
 def test_a_column_outside_the_universe_changes_nothing(seed):
     closes, rules = real_closes(seed), {"leverage": 2, "short": True, "cash": 0.1}
@@ -177,7 +178,7 @@ def test_a_target_moves_to_the_nearest_allowed_one(seed, exposure, cap, groups):
         assert_allclose(region.project(vector), weights.value, atol=1e-3)
 
 
-@settings(max_examples=20)
+@examples(20)
 @given(seeds)
 def test_limits_hold_for_a_learner_on_margin(seed):
     closes = frame(

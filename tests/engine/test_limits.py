@@ -3,7 +3,7 @@ from pathlib import Path
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -16,6 +16,7 @@ from portfolio.solvers.cvxpy_norm import CvxpyNorm
 from portfolio.solvers.norm import LimitedNorm
 from portfolio.solvers.polytope import Polytope
 from portfolio.solvers.regions import limited
+from tests.depth import examples
 from tests.support import (
     ROOT,
     final,
@@ -64,7 +65,7 @@ def assert_within(limits, weights):
     assert weights.sum() == pytest.approx(1, abs=1e-9)
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(seeds, st.integers(2, 12), st.sampled_from([1.0, 1e-5]))
 def test_projections_are_feasible_and_as_near_as_cvxpys(seed, n, scale):
     rng = np.random.default_rng(seed)
@@ -88,7 +89,7 @@ def test_projections_are_feasible_and_as_near_as_cvxpys(seed, n, scale):
 
 
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
-@settings(max_examples=100)
+@examples(100)
 @given(seeds, st.integers(2, 10), st.integers(1, 60), st.sampled_from([0.01, 1.0]))
 def test_the_limited_bcrp_is_certified_and_agrees_with_cvxpy(seed, n, periods, spread):
     region = random_region(np.random.default_rng(seed), n)

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from tests.depth import thorough
 from tests.support import run_python
 
 STRATEGY = """
@@ -30,6 +31,7 @@ def printed(*files):
     return run.stdout.splitlines()
 
 
+@thorough
 def test_the_compiler_wakes_only_for_code_that_needs_it():
     """Holding a share s of A ends at 1 + 2s. Hashing text takes symbols that an import adds."""
     for name, weights in {

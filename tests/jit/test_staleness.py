@@ -17,6 +17,7 @@ from portfolio.engine.setup import setup_of
 from portfolio.jit.dependencies import KERNELS
 from portfolio.jit.versions import version_of_kernel
 from portfolio.settings.trading import Trading
+from tests.depth import thorough
 from tests.support import ON_CLOSES, ROOT, final, frame, run_python
 
 TRIPLING = frame(A=[5, 5, 15], B=[5, 5, 5])
@@ -130,6 +131,7 @@ def test_a_cell_that_is_edited_and_run_again(name, monkeypatch):
         assert final(TRIPLING, cell.S) == pytest.approx(wealth)
 
 
+@thorough
 def test_files_are_compiled_once_for_each_edit_unless_the_message_says_otherwise():
     cases = SAVED | UNSAVED
     files = [f"case{at}.py" for at in range(len(cases))]
@@ -280,6 +282,7 @@ def main():
 }
 
 
+@thorough
 def test_a_kernel_follows_edits_to_any_file_of_the_package():
     shutil.copytree(ROOT / "portfolio", "portfolio", ignore=shutil.ignore_patterns("__pycache__"))
     (folder := Path("portfolio/probe")).mkdir()

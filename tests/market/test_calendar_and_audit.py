@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.market.audit import Audit
+from tests.depth import by_depth
 from tests.support import CASES, ON_CLOSES, final, frame, ragged_closes, random_relatives, seeds
 
 
@@ -58,7 +59,7 @@ def test_resampling_and_slicing_move_prices_as_doing_so_to_the_closes_would(seed
         assert_allclose(ours.moves[~np.isnan(moves)], moves[~np.isnan(moves)])
 
 
-@pytest.mark.parametrize("name", ON_CLOSES)
+@pytest.mark.parametrize("name", by_depth(ON_CLOSES))
 @given(seed=seeds)
 def test_no_strategy_holds_what_is_unlisted_or_trades_what_is_frozen(name, seed):
     closes = ragged_closes(seed)

@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.market import limits
+from tests.depth import examples
 from tests.support import LAYOUTS, ragged_closes, random_relatives, run_python, seeds
 
 KINDS = {"olps_relatives.csv": "relatives", "ken_french_daily.csv": "percent"}
@@ -349,7 +350,7 @@ def test_ragged_markets_survive_saving(seed, separator, newest_first, long, miss
     np.testing.assert_array_equal(pf.load(saved(text)).moves, pf.load(closes).moves)
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(
     st.sampled_from(sorted(LAYOUTS.glob("*.csv")) + sorted(LAYOUTS.glob("*/AAA.csv"))), st.data()
 )

@@ -2,11 +2,12 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
 import portfolio as pf
 from portfolio.market import synthetic
+from tests.depth import examples
 from tests.support import seeds
 
 RANDOM = synthetic.iid, synthetic.regimes, synthetic.mean_reverting, synthetic.horse_race
@@ -14,7 +15,7 @@ RANDOM = synthetic.iid, synthetic.regimes, synthetic.mean_reverting, synthetic.h
 
 @pytest.mark.parametrize("make", RANDOM)
 @given(seed=seeds)
-@settings(max_examples=5)
+@examples(5)
 def test_a_seed_fixes_the_market_and_a_longer_one_only_adds_to_it(make, seed):
     market = make(60, seed=seed)
     assert (market.relatives.shape, market.is_always_whole) == ((60, 3), True)

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import portfolio as pf
 from portfolio.market.audit import Audit
 from portfolio.market.panels import Panel
+from tests.depth import examples
 from tests.support import CASES, final, frame, random_members, random_relatives, real_closes, seeds
 
 nan = np.nan
@@ -159,7 +160,7 @@ def test_the_audit_sums_up_a_large_universe():
 
 @pytest.mark.parametrize("strategy", ["ons2006", "bah", "band:olmar", "crp:A=0.2,B=0.7"])
 @given(seeds, st.sampled_from([1, 4, "weekly", "never"]), st.sampled_from([None, 9]))
-@settings(max_examples=15)
+@examples(15)
 def test_a_stream_with_members_and_a_warm_up_is_the_backtest(strategy, seed, rebalance, opening):
     closes = real_closes(seed)
     rules = {"rebalance": rebalance, "lag": seed % 3, "cost_bps": 20, "delisting_return": -0.2}

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
 import portfolio as pf
 from portfolio.market.yahoo.scraper import Scraper
+from tests.depth import examples
 from tests.support import random_relatives, seeds
 
 PRICES = ["open", "high", "low", "close", "adjusted"]
@@ -41,7 +42,7 @@ def serve_in_two_units(yahoo):
     return true.adjusted.iloc[-1] / true.adjusted[0]
 
 
-@settings(max_examples=8)
+@examples(8)
 @given(seeds)
 def test_sound_histories_stay_exactly_as_they_are(yahoo, seed):
     bars, paid = sound(seed, dividend=(1 + seed % 5) / 100)
@@ -113,7 +114,7 @@ def test_stray_closes_in_another_unit(yahoo, size, fields, rows):
     assert f"times {1 / size:g}, for a wrong unit" in market.warnings[0]
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(seeds)
 def test_pounds_among_pence_are_repaired_even_on_busy_days(yahoo, seed):
     true, _ = sound(seed)

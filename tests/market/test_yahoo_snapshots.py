@@ -4,10 +4,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from numpy.testing import assert_array_equal
 
 import portfolio as pf
+from tests.depth import examples
 from tests.support import random_relatives, real_closes, seeds
 
 
@@ -53,7 +54,7 @@ def test_awkward_tickers_come_back(yahoo, cli, symbols):
     assert_same_panels(pf.load("prices.csv"), pf.download(symbols))
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(seeds)
 def test_any_span_of_ragged_bars_comes_back_as_its_notes_say(yahoo, cli, seed):
     rng, table = np.random.default_rng(seed), real_closes(seed, days=60, n=3).replace(0, np.nan)

@@ -7,6 +7,7 @@ from selenium.webdriver import Keys
 
 import portfolio as pf
 from portfolio.strategies.catalogue import catalogue
+from tests.depth import thorough
 from tests.report.browsers import in_one_browser, rounds
 from tests.report.runs import RUNS, walk
 from tests.support import LAYOUTS
@@ -42,6 +43,7 @@ def names(tab):
 
 @in_one_browser
 @pytest.mark.parametrize("case", RUNS)
+@thorough
 def test_extreme_runs_fit_a_phone_and_show_only_what_the_data_supports(tab, report_of, case):
     tab.open(report_of(case).path, width=375)
     tab.each("details:not(.strategy)", "e.open = true")

@@ -7,10 +7,11 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from portfolio.research.ranks import Ranks
+from tests.depth import examples
 from tests.support import seeds
 
 
@@ -58,7 +59,7 @@ def test_wilcoxons_p_counts_the_signs_that_are_as_lopsided(seed, decimals):
     assert found == pytest.approx(np.mean(sums >= seen))
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(seeds)
 def test_bars_join_just_the_pairs_that_do_not_differ(seed):
     random = np.random.default_rng(seed)

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from numpy.testing import assert_allclose
 
 import portfolio as pf
+from tests.depth import examples
 from tests.support import (
     final,
     frame,
@@ -60,7 +61,7 @@ def test_spans_follow_the_calendar():
 
 
 @given(seeds)
-@settings(max_examples=15)
+@examples(15)
 def test_later_prices_never_change_earlier_choices(seed):
     relatives = random_relatives(seed, periods=80)
     whole, part = (
@@ -71,7 +72,7 @@ def test_later_prices_never_change_earlier_choices(seed):
 
 
 @given(seeds)
-@settings(max_examples=15)
+@examples(15)
 def test_with_one_trial_it_is_that_trial_after_the_first_purchase(seed):
     closes, rules = ragged_closes(seed), {"cost_bps": 30, "rebalance": 3}
     closes.iloc[5] = closes.ffill().iloc[5]  # What is halted at the start could not be bought.

@@ -22,6 +22,7 @@ from portfolio import memory
 from portfolio.engine.parallel import cores
 from portfolio.research import fingerprint
 from portfolio.strategies.catalogue import build
+from tests.depth import thorough
 from tests.support import ROOT, final, frame, run_python
 
 PRICES = ROOT / "data/prices.csv"
@@ -300,6 +301,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, tilt):
 @pytest.mark.parametrize(
     ("stop", "workers"), [(signal.SIGINT, "1"), (signal.SIGINT, "2"), (signal.SIGKILL, "2")]
 )
+@thorough
 def test_an_interrupted_sweep_resumes(stop, workers, tilt):
     command = [sys.executable, "-m", "portfolio", "sweep", "--prices", PRICES, "--no-report"]
     command += ["-s", f"{tilt}:pause=0.2", "--grid", "power=1..10", "--workers", workers]

@@ -3,7 +3,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
@@ -15,6 +15,7 @@ from portfolio.solvers.norm import exact_norm
 from portfolio.solvers.polytope import Polytope
 from portfolio.solvers.regions import Simplex, limited
 from portfolio.solvers.signed import Margin
+from tests.depth import examples
 from tests.support import projected, random_relatives, seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
@@ -57,7 +58,7 @@ def assert_least(limits, weights, slope, tolerance):
     assert -best.fun / 1e4 < tolerance
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(seeds, st.sampled_from([2, 5, 12, 60]), st.sampled_from([0.01, 1, 1e4]))
 def test_multipliers_find_the_nearest_portfolio(seed, n, scale):
     rng = np.random.default_rng(seed)
@@ -81,7 +82,7 @@ def test_limits_that_cannot_be_met_are_not_reported_as_met():
     assert not nearest(limits, *cells_of(limits.members), 1.0, np.zeros(3), np.zeros(2))[0]
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(seeds, st.sampled_from([3, 10, 40]), st.booleans(), st.sampled_from([0.02, 1]))
 def test_the_nearest_on_margin_agrees_with_cvxpy(seed, n, may_short, scale):
     rng = np.random.default_rng(seed)
@@ -100,7 +101,7 @@ def test_the_nearest_on_margin_agrees_with_cvxpy(seed, n, may_short, scale):
     assert np.sum((found - vector) ** 2) == pytest.approx(best, rel=1e-6, abs=1e-7)
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(seeds, st.sampled_from([6, 140]), st.booleans(), st.sampled_from([1e-3, 1, 1e3]))
 def test_a_norm_projects_exactly_as_it_grows_and_assets_change(seed, n, has_limits, scale):
     rng = np.random.default_rng(seed)
@@ -123,7 +124,7 @@ def test_a_norm_projects_exactly_as_it_grows_and_assets_change(seed, n, has_limi
     assert_least(region.limits if has_limits else simplex, found, slope, 1e-10 * max(scale, 1))
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(seeds, st.sampled_from([8, 90]), st.integers(1, 300), st.sampled_from([0.01, 0.5]))
 def test_the_limited_optimum_of_each_prefix_leaves_nothing_to_gain(seed, n, periods, spread):
     rng = np.random.default_rng(seed)

@@ -5,11 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
+from tests.depth import by_depth, examples
 from tests.strategies.restated import argmin, by_sorting, toward
 from tests.support import (
     ON_CLOSES,
@@ -53,16 +54,16 @@ def assert_unchanged_by_outsiders(strategy, seed, rules):
     assert_allclose(wide.wealth[:41], narrow.wealth[:41], rtol=1e-9)
 
 
-@pytest.mark.parametrize("strategy", AT_WORK)
+@pytest.mark.parametrize("strategy", by_depth(AT_WORK))
 @given(seeds, st.sampled_from(RULES))
-@settings(max_examples=12)
+@examples(12)
 def test_a_column_outside_the_universe_changes_nothing(strategy, seed, rules):
     assert_unchanged_by_outsiders(strategy, seed, rules)
 
 
 @pytest.mark.parametrize("strategy", ["ucrp", "bah", "ogd:eta=2", "ons2006", "pamr"])
 @given(seeds, st.sampled_from(RULES))
-@settings(max_examples=20)
+@examples(20)
 def test_nor_does_it_under_limits(strategy, seed, rules):
     limits = {"max_weight": 0.3, "groups": {"pair": pf.Group(["B", "C"], max=0.4, min=0.3)}}
     assert_unchanged_by_outsiders(strategy, seed, rules | limits)
@@ -132,7 +133,7 @@ def test_for_ons_a_newcomer_has_so_far_earned_what_the_learner_did(form, solver)
 
 
 @given(seeds)
-@settings(max_examples=10)
+@examples(10)
 def test_the_updated_factor_agrees_with_cvxpy_over_many_changes(seed):
     closes = pd.DataFrame(random_relatives(seed, 40, 8, 0.3).cumprod(axis=0))
     both = {"exact": "ons2006", "cvxpy": "ons2006:solver=cvxpy"}

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import portfolio as pf
 from portfolio.strategies.catalogue import build
 from portfolio.strategies.lineup import Lineup
+from tests.depth import examples
 from tests.strategies.restated import prices_of
 from tests.strategies.test_universe import RULES, with_outsiders
 from tests.support import (
@@ -49,7 +50,7 @@ def test_mrvol():
 
 
 @given(seeds, st.sampled_from(RULES))
-@settings(max_examples=20)
+@examples(20)
 def test_a_column_outside_the_universe_changes_nothing(seed, rules):
     closes = real_closes(seed)
     members = random_members(seed, closes)
