@@ -7,20 +7,8 @@ from hypothesis import settings
 
 IS_THOROUGH = bool(os.environ.get("PORTFOLIO_THOROUGH"))
 thorough = pytest.mark.skipif(not IS_THOROUGH, reason="slow: needs PORTFOLIO_THOROUGH=1")
-_ONE_OF_EACH_KIND = [
-    "bah",
-    "crp",
-    "ogd",
-    "ons2006",
-    "up",
-    "eg",
-    "olmar",
-    "anticor",
-    "tco",
-    "corn",
-    "mix",
-    "min-variance",
-]
+_ONE_OF_EACH_KIND = {"bah", "crp", "ogd", "ons2006", "up", "eg", "olmar", "anticor", "tco"}
+_ONE_OF_EACH_KIND |= {"corn", "mix", "min-variance"}
 
 
 def examples(count):

@@ -9,12 +9,14 @@ import pytest
 import portfolio as pf
 from portfolio.strategies import lineup
 from portfolio.strategies.catalogue import catalogue
+from tests.depth import thorough
 from tests.support import ON_CLOSES, ROOT, final, market_of, random_relatives
 
 PRICES = ROOT / "data/prices.csv"
 UNIQUE = time.time()  # Compiled code that reads it is in no cache.
 
 
+@thorough
 def test_all_gives_what_each_gives_alone():
     market = market_of(random_relatives(0, periods=300))
     together = pf.backtest(market, "all", cost_bps=5).final_wealth
