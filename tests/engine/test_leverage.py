@@ -4,7 +4,7 @@ import cvxpy as cp
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -192,7 +192,9 @@ def test_limits_hold_for_a_learner_on_margin(seed):
     assert weights[["B", "C"]].sum(axis=1).min() >= 0.2 - 1e-9
 
 
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @given(seeds, EXPOSURES, st.booleans(), st.booleans(), st.sampled_from([0.0, 0.1, 0.9]))
+@example(2722, (2, False), True, True, 0.9)
 def test_the_best_crp_on_margin_agrees_with_a_convex_solver(
     seed, exposure, is_ragged, has_limits, rate
 ):
@@ -213,7 +215,10 @@ def test_the_best_crp_on_margin_agrees_with_a_convex_solver(
     loan = ((1 + rate) ** (1 / 252) - 1) * cp.pos(inside @ weights - 1)
     fee = (1.02 ** (1 / 252) - 1) * (inside @ cp.neg(weights))
     growth = cp.sum(cp.log(1 + gains @ weights - loan - fee))
-    optimum = cp.Problem(cp.Maximize(growth), allowed(weights, *exposure, cap, groups)).solve()
+    problem = cp.Problem(cp.Maximize(growth), allowed(weights, *exposure, cap, groups))
+    optimum = problem.solve()
+    if problem.status == cp.OPTIMAL_INACCURATE:
+        optimum = problem.solve(solver=cp.SCS, eps=1e-9, max_iters=200_000)
     assert best.gap < 1e-8
     assert best.log_wealth == pytest.approx(optimum, abs=1e-6)
     weights.value = np.r_[best.weights, 0][: weights.size]

@@ -79,10 +79,8 @@ def _slide(means: Floats, squares: Floats, peaks: Floats, products: Floats, logs
     """Welford's update, with a period lost as one is gained. Returns whether to trust it."""
     window, n = len(logs) // 2, len(products)
     gained, lost, lengths, doubts = np.empty((2, n)), np.empty((2, n)), np.empty((2, n)), 0
-    latest = np.empty(n)
-    fill_means(
-        logs[window + 1 :], latest
-    )  # Ties between these decide claims, so they do not slide.
+    latest = np.empty(n)  # Ties between these means decide claims, so they do not slide.
+    fill_means(logs[window + 1 :], latest)
     for side in range(2):
         new, old = logs[(side + 1) * window], logs[side * window]
         for i in range(n):
