@@ -1,7 +1,7 @@
 """Several strategies' runs on one market, beside the best that hindsight allows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,8 @@ class Comparison:
         return self._by_strategy([wealth_of(track.log_wealth) for track in self.tracks.values()])
 
     def _by_strategy(self, paths: list[Floats]) -> pd.DataFrame:
-        return pd.DataFrame(np.array(paths).T, self.market.index, list(self.tracks), copy=False)
+        names = _index_of(tuple(self.tracks)).view()
+        return pd.DataFrame(np.array(paths).T, self.market.index, names, copy=False)
 
     @property
     def final_wealth(self) -> dict[str, float]:
@@ -297,3 +298,9 @@ class Comparison:
             if self.benchmark:
                 row |= self.benchmark.compare(growth, *year)
         return figures
+
+
+@lru_cache(maxsize=64)
+def _index_of(names: tuple[str, ...]) -> pd.Index:
+    """pandas takes longer over a column's name than over the rest of a table."""
+    return pd.Index(list(names))
