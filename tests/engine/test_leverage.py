@@ -1,5 +1,7 @@
 """Corner portfolios, signed weights, their limits, and the best CRP on margin."""
 
+from contextlib import suppress
+
 import cvxpy as cp
 import numpy as np
 import pandas as pd
@@ -195,6 +197,7 @@ def test_limits_hold_for_a_learner_on_margin(seed):
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 @given(seeds, EXPOSURES, st.booleans(), st.booleans(), st.sampled_from([0.0, 0.1, 0.9]))
 @example(2722, (2, False), True, True, 0.9)
+@example(843, (1, True), False, False, 0.1)
 def test_the_best_crp_on_margin_agrees_with_a_convex_solver(
     seed, exposure, is_ragged, has_limits, rate
 ):
@@ -216,8 +219,9 @@ def test_the_best_crp_on_margin_agrees_with_a_convex_solver(
     fee = (1.02 ** (1 / 252) - 1) * (inside @ cp.neg(weights))
     growth = cp.sum(cp.log(1 + gains @ weights - loan - fee))
     problem = cp.Problem(cp.Maximize(growth), allowed(weights, *exposure, cap, groups))
-    optimum = problem.solve()
-    if problem.status == cp.OPTIMAL_INACCURATE:
+    with suppress(cp.SolverError):
+        optimum = problem.solve(solver=cp.CLARABEL)
+    if problem.status != cp.OPTIMAL:
         optimum = problem.solve(solver=cp.SCS, eps=1e-9, max_iters=200_000)
     assert best.gap < 1e-8
     assert best.log_wealth == pytest.approx(optimum, abs=1e-6)
