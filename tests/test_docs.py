@@ -27,7 +27,8 @@ def test_page(page, cli):
 def test_tutorial(page, cli, tmp_path):
     text = page.read_text("utf-8")
     with_output = runpy.run_path(str(page.with_name("run.py")))["with_output"]
-    assert with_output(page) == text, "Run python docs/tutorials/run.py, and reread the prose."
+    advice = "Run python docs/tutorials/run.py, and reread the prose."
+    assert with_output(page).split() == text.split(), advice  # pandas 2 spaces columns otherwise.
     figures = re.findall(r"\]\((.*\.png)\)", text)
     assert sorted(figures) == sorted(figure.name for figure in tmp_path.glob("*.png"))
 

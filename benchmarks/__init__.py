@@ -1,0 +1,1 @@
+"""Timings. This file keeps an installed package of the same name from hiding the folder."""
