@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
@@ -84,7 +85,7 @@ def _processes(payload: serialization.Payload, workers: int) -> Iterator[Pool]:
     def start() -> Any:
         return ProcessPoolExecutor(workers, initializer=_receive, initargs=(payload, os.getpid()))
 
-    processes = start()
+    others, processes = set(threading.enumerate()), start()
 
     def submit(indices: Sequence[int]) -> Any:
         nonlocal processes
@@ -97,6 +98,10 @@ def _processes(payload: serialization.Payload, workers: int) -> Iterator[Pool]:
         yield Pool(submit, lambda: workers, (BrokenExecutor,))
     finally:
         processes.shutdown(kill_workers=True)
+        # Its queue's thread ends a moment later, and only then frees the queue's semaphores.
+        for thread in set(threading.enumerate()) - others:
+            if thread.name == "QueueFeederThread":
+                thread.join(1.0)
 
 
 @contextmanager
