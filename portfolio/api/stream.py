@@ -84,7 +84,7 @@ class Stream:
             self._trading,
             self._feed.status[0],
             may_change=True,
-            moments=lambda: dates,
+            date_of=lambda close: dates[close] if dates else None,
         )._replace(features=self._rolling.features)
         self._has_relatives = False
         self._weights, self._opening, self._is_early = np.zeros(n), NONE, True

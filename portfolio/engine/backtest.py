@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -61,13 +61,14 @@ def prepared(backtest: Backtest) -> tuple[Setup, Feed, int]:
     check_memory([strategy], market.periods, len(market.assets), trading)
     if events is None:
         events = schedule.events_of(market, trading, opening)
+    moments = cache(lambda: np.asarray(market.dates, "M8[us]").tolist())
     setup = setup_of(
         market.assets,
         len(market.securities),
         trading,
         status,
         may_change=not market.is_always_whole,
-        moments=lambda: [] if market.dates is None else np.asarray(market.dates, "M8[us]").tolist(),
+        date_of=lambda close: None if market.dates is None else moments()[close],
     )._replace(features=MarketFeatures(market), closes=lambda: market.index)
     return setup, feed_of(market, trading, opening, events, statement), opening
 

@@ -100,7 +100,7 @@ class Interpreted(Part):
     """Gives a strategy that runs in Python the full `Day`, and accepts weights in any form."""
 
     def __init__(self, strategy: Strategy, read: WeightsReader, setup: Setup) -> None:
-        self.strategy, self._read, self._moments = strategy, read, setup.moments()
+        self.strategy, self._read, self._date_of = strategy, read, setup.date_of
         self._features, self._assets = setup.features, setup.assets
         self._lent = setup.features.for_days()
         self._past = bytearray()
@@ -122,7 +122,7 @@ class Interpreted(Part):
         """`update`, given the day's fields."""
         past, lent, assets = self._past, self._lent, self._assets
         past += ratios.tobytes()
-        moment = self._moments[close] if self._moments else None
+        moment = self._date_of(close)
         day = Day(t, close, ratios, held, tradable, now, before, moment, past, lent, assets)
         weights = self.strategy.update(day)
         if type(weights) is np.ndarray and weights.dtype is _FLOAT and weights.ndim == 1:

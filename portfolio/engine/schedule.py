@@ -58,13 +58,11 @@ def scheduled(rebalance: str | int, dates: pd.DatetimeIndex | None, closes: Ints
 
 
 def events_of(market: Market, trading: Trading, opening: int) -> Codes:
-    events = np.full(market.periods + 1, SCHEDULED, np.int8)
-    if trading.rebalance != 1:
-        closes = np.arange(len(events))
-        closes[opening:] -= opening
-        events[:] = scheduled(trading.rebalance, market.dates, closes)
+    closes = np.arange(market.periods + 1)
+    closes[opening:] -= opening
+    events = scheduled(trading.rebalance, market.dates, closes).astype(np.int8)
     events[0] |= OPENS
-    dates = market.dates if trading.contribute else None
+    dates = market.dates
     mark_opening(events[opening:], None if dates is None else dates[opening:], trading)
     return events
 

@@ -1,6 +1,6 @@
 """What a run needs before its first close, alike for a backtest and a stream."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -33,8 +33,8 @@ class Setup(NamedTuple):
     """The universe at close 0."""
     may_change: bool
     """False if the universe is every asset, throughout."""
-    moments: Callable[[], Sequence[datetime]]
-    """Each close's date, or none if the data is undated. A stream's list grows."""
+    date_of: Callable[[int], datetime | None]
+    """A function, so that copies of a player share the dates, and see a stream's new ones."""
     may_compile: bool = True
     features: Features = Features()
     closes: Callable[[], pd.Index] | None = None
@@ -63,7 +63,7 @@ def setup_of(
     trading: Trading,
     status: Codes,
     may_change: bool,
-    moments: Callable[[], Sequence[datetime]],
+    date_of: Callable[[int], datetime | None],
 ) -> Setup:
     """`assets` are that many `securities`, and then any cash. `status` is that of close 0."""
     limits = limits_of(trading, assets, securities)
@@ -74,7 +74,7 @@ def setup_of(
         limits=limits,
         universe=status != OUTSIDE,
         may_change=may_change,
-        moments=moments,
+        date_of=date_of,
         margin=margin_of(trading, len(assets), securities, limits),
     )
 

@@ -149,10 +149,9 @@ class Strategy(Part):
                     f"{self.name} needs a value for {key}: {parameter.rule}. Every annotated "
                     "field is a parameter, so create state in start() without one."
                 )
-            value = parameter.usual  # A faulty default is named, whether it is used or not.
-            if key in values:
-                value = parameter.accept(values[key], f"{self.name}: {key}")
-            setattr(self, key, value)
+            _ = parameter.usual  # A faulty default is named, whether it is used or not.
+            value = values.get(key, parameter.default)
+            setattr(self, key, parameter.accept(value, f"{self.name}: {key}"))
 
     @classmethod
     def _options_in(cls, text: str, within: str) -> dict[str, str]:
@@ -292,14 +291,11 @@ class Strategy(Part):
 
     def fresh(self, setup: Setup, columns: Ints | None = None) -> Self:
         """A copy for one run, among all the assets or some, so that no run sees another's state."""
-        assets = (
-            setup.assets if columns is None else map(setup.assets.__getitem__, columns.tolist())
-        )
         columns = np.arange(len(setup.assets)) if columns is None else columns
         copy = deepcopy(self)
         for key in self.parameters.keys() - vars(copy).keys():
             vars(copy)[key] = deepcopy(getattr(self, key))
-        vars(copy)["assets"] = list(assets)
+        vars(copy)["assets"] = [setup.assets[at] for at in columns.tolist()]
         vars(copy)["allowed"] = (
             setup.margin.region() if setup.margin else region_of(setup.limits, columns)
         )

@@ -243,3 +243,17 @@ def test_deep_nesting_is_described_at_once_and_deeper_is_refused():
     assert (deep.label.count("mix"), repr(deep).count("Mix")) == (32, 32)
     with pytest.raises(pf.InputError, match="at most 32 brackets deep"):
         build(nested(33))
+
+
+def test_copies_that_flh_starts_in_a_stream_know_each_later_date():
+    seen = []
+
+    class Dated(pf.Strategy):
+        def update(self, day):
+            seen.append((day.close, f"{day.date:%d}"))
+            return day.held
+
+    stream = pf.Stream(pf.strategies.FLH(strategy=Dated()), ["A", "B"])
+    for day in ("15", "16", "17", "18", "19"):
+        stream.push([100, 50], date=f"2024-01-{day}")
+    assert set(seen) == {(1, "16"), (2, "17"), (3, "18"), (4, "19")}
